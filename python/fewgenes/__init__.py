@@ -1,0 +1,43 @@
+"""Find every set of one to four genes that separates two classes of samples."""
+
+from importlib import import_module
+from typing import Any
+
+# Names load on first use, so that `fewgenes --help` and a plain scan import only what they need.
+_HOMES = {
+    "Dataset": "data.dataset",
+    "read": "data.reading",
+    "scan": "search.scanning",
+    "scan_classes": "search.multiclass",
+    "ScanResult": "search.result",
+    "load": "search.store",
+    "merge": "search.shards",
+    "PanelClassifier": "models.panel",
+    "LiknonClassifier": "models.liknon",
+    "SomFcmClassifier": "models.som_fcm",
+    "PrototypeClassifier": "models.prototype",
+    "SelfOrganizingMap": "models.som",
+    "FuzzyCMeans": "models.fuzzy",
+    "PairwiseFisherSelector": "models.fisher",
+    "evaluate": "validation.evaluation",
+    "permutation_test": "validation.permutation",
+}
+_MODULES = {
+    "datasets": "data.datasets",
+    "preprocessing": "data.preprocessing",
+}
+__all__ = sorted([*_HOMES, *_MODULES])
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    if name in _MODULES:
+        return import_module(f"{__name__}.{_MODULES[name]}")
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

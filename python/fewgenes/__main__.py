@@ -1,0 +1,3 @@
+from fewgenes.cli import main
+
+main()

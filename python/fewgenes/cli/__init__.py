@@ -1,0 +1,22 @@
+"""The `fewgenes` command. Each subcommand imports the library inside its body, which keeps `--help` quick."""
+
+import sys
+
+import typer
+
+app = typer.Typer(
+    help="Find every set of one to four genes that separates two classes of samples.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run the command; a user's mistake gets one message and exit status 2."""
+    try:
+        app(arguments, prog_name="fewgenes")
+    except (ValueError, OSError) as mistake:
+        print(f"Error: {mistake}", file=sys.stderr)
+        sys.exit(2)

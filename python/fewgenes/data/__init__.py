@@ -1,0 +1,1 @@
+"""Files to a Dataset, preprocessing steps and the bundled data."""

@@ -1,0 +1,1 @@
+"""A Dataset to a ScanResult. Only this package calls the core."""
