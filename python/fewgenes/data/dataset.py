@@ -1,0 +1,93 @@
+"""An expression matrix with its labels, its annotation and the record of how it was made."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from fewgenes.data.wording import counted
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from fewgenes.data.preprocessing import Step
+
+# Kept in `X.attrs`, so that the mark follows `data.X` when it is passed without its Dataset.
+MADE_WITH_LABELS = "fewgenes_made_with_labels"
+
+
+@dataclass(repr=False, eq=False)
+class Dataset:
+    """Samples by genes, with what is known about both.
+
+    Attributes
+    ----------
+    X : DataFrame
+        Samples in rows and genes in columns, as one block of float64.
+    y : Series or None
+        The label of each sample, on X's index.
+    samples, genes : DataFrame
+        Annotation, on X's index and X's columns. `genes` has `symbol` and `description` where they are known.
+    notes : list of str
+        What was set aside, matched or assumed.
+    groups : Series or None
+        The patient, or other unit, that each sample came from.
+    steps : tuple of Step
+        The fitted preprocessing steps that X has been through.
+    """
+
+    X: pd.DataFrame
+    y: pd.Series | None = None
+    samples: pd.DataFrame = None  # type: ignore[assignment]
+    genes: pd.DataFrame = None  # type: ignore[assignment]
+    notes: list[str] = field(default_factory=list)
+    groups: pd.Series | None = None
+    steps: tuple[Step, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.samples is None:
+            self.samples = _no_annotation(self.X.index)
+        if self.genes is None:
+            self.genes = _no_annotation(self.X.columns)
+
+    @property
+    def made_with_labels(self) -> bool:
+        """Whether the labels went into X, which makes any chance level or held-out error too good."""
+        return bool(self.X.attrs.get(MADE_WITH_LABELS)) or any(step.uses_labels for step in self.steps)
+
+    def select_samples(self, chosen: ArrayLike) -> Dataset:
+        """The samples given by a boolean mask or by positions."""
+        rows = np.asarray(chosen)
+        return replace(
+            self,
+            X=self.X.iloc[rows],
+            y=None if self.y is None else self.y.iloc[rows],
+            samples=self.samples.iloc[rows],
+            groups=None if self.groups is None else self.groups.iloc[rows],
+            notes=list(self.notes),
+        )
+
+    def prepare(self, *steps: Step) -> Dataset:
+        """A new Dataset that has been through copies of `steps`, fitted in turn on these samples."""
+        X, notes, fitted = self.X, list(self.notes), [step.unfitted() for step in steps]
+        for step in fitted:
+            before = X.shape[1]
+            X = step.fit_transform(X, self.y)
+            notes.append(step.describe())
+            if X.shape[1] < before:
+                notes[-1] += f" That set aside {before - X.shape[1]:,} of {counted(before, 'gene')}."
+        genes = self.genes if X.shape[1] == len(self.genes) else self.genes.loc[X.columns]
+        return replace(self, X=X, genes=genes, notes=notes, steps=(*self.steps, *fitted))
+
+    def __repr__(self) -> str:
+        from fewgenes.data.account import account
+
+        return account(self)
+
+
+def _no_annotation(ids: pd.Index) -> pd.DataFrame:
+    # Building from an empty array is several times quicker than `DataFrame(index=ids)`.
+    return pd.DataFrame(np.empty((len(ids), 0)), index=ids, copy=False)
