@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from fewgenes.data.account import account
+from fewgenes.data.scale import ADVICE
 from fewgenes.data.wording import counted
 
 if TYPE_CHECKING:
@@ -76,6 +78,8 @@ class Dataset:
         for step in fitted:
             before = X.shape[1]
             X = step.fit_transform(X, self.y)
+            if step.takes_logs:
+                notes = [note for note in notes if note not in ADVICE.values()]
             notes.append(step.describe())
             if X.shape[1] < before:
                 notes[-1] += f" That set aside {before - X.shape[1]:,} of {counted(before, 'gene')}."
@@ -83,8 +87,6 @@ class Dataset:
         return replace(self, X=X, genes=genes, notes=notes, steps=(*self.steps, *fitted))
 
     def __repr__(self) -> str:
-        from fewgenes.data.account import account
-
         return account(self)
 
 

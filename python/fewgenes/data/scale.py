@@ -21,6 +21,15 @@ class Scale(StrEnum):
     ZSCORED = "z-scores"
 
 
+ADVICE = {
+    Scale.COUNTS: "In raw counts, sequencing depth alone can separate classes; --log-cpm (LogCPM) corrects for it.",
+    Scale.UNLOGGED: (
+        "On unlogged intensities, abundant genes get the widest margins; take logs with --log2 (Log), "
+        "after a --floor (Clip) if some values are 0 or less."
+    ),
+}
+
+
 def apparent_scale(X: Any) -> Scale:
     """Guess the scale of a DataFrame or array of samples by genes."""
     part = np.asarray(X)

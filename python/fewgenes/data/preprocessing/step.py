@@ -27,6 +27,7 @@ class Step(ABC):
     needs_all_genes: ClassVar[bool] = False
     """Whether one gene's result depends on the others, so that the step cannot be run on a few genes."""
     uses_labels: ClassVar[bool] = False
+    takes_logs: ClassVar[bool] = False
 
     # The names are what stored results and models call the steps, so they never change.
     _by_name: ClassVar[dict[str, type[Step]]] = {}

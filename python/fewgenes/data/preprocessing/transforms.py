@@ -36,6 +36,8 @@ class Log(Step, name="log"):
 
     base: int = 2
 
+    takes_logs = True
+
     def describe(self) -> str:
         return f"Took log{self.base} of the values."
 
@@ -52,6 +54,7 @@ class LogCPM(Step, name="log-cpm"):
     """Turn counts into log2(1 + counts per million of the sample's total)."""
 
     needs_all_genes = True
+    takes_logs = True
 
     def describe(self) -> str:
         return "Turned counts into log2(1 + counts per million)."

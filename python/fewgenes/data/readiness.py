@@ -1,0 +1,34 @@
+"""What must hold before a command works on data that was read from files."""
+
+from typing import Any
+
+from fewgenes.data.account import label_choices
+from fewgenes.data.classes import Classes, choose_classes
+from fewgenes.data.dataset import Dataset
+from fewgenes.data.scale import Scale
+from fewgenes.data.wording import counted
+
+
+def comparison(data: Dataset, positive: Any, negative: Any, *, multiclass: bool) -> tuple[Dataset, Classes | None]:
+    """The samples to work on, and their two sides; `multiclass` work on more than two classes has no sides."""
+    if data.y is None:
+        raise ValueError(
+            "The samples have no labels. Give a file of them (--labels), name a column (--label-column), or take them "
+            f"from the sample names (--label-pattern).{label_choices(data.samples)}"
+        )
+    if multiclass and positive is None and negative is None and data.y.nunique() > 2:
+        return data, None
+    classes = choose_classes(data.y, positive, negative)
+    if classes.compared.all():
+        return data, classes
+    data = data.select_samples(classes.compared)
+    data.notes.append(f"Set aside {counted(int((~classes.compared).sum()), 'sample')} of other classes.")
+    return data, choose_classes(data.y, classes.positive, classes.negative)
+
+
+def refuse_counts(scale: Scale) -> None:
+    if scale is Scale.COUNTS:
+        raise ValueError(
+            "The values look like raw counts, in which sequencing depth alone can separate classes. "
+            "Add --log-cpm to correct for depth, or --as-is to go on without."
+        )
