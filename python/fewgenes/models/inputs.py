@@ -1,0 +1,92 @@
+"""What the centroid-based estimators share: checks on their input, and a few operations on it."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+
+class DenseEstimator(BaseEstimator):
+    """An estimator that takes arrays, DataFrames or sparse matrices, and works on a dense copy."""
+
+    classes_: NDArray[Any]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _validated(self, X: ArrayLike, **options: Any) -> Any:
+        formats = "csr" if self.__sklearn_tags__().input_tags.sparse else False
+        # In C order a row is summed the same way alone as in a batch, so predictions agree to the last bit.
+        return validate_data(self, X, dtype=np.float64, order="C", accept_sparse=formats, **options)
+
+    def _training_rows(self, X: ArrayLike) -> Floats:
+        return _dense(self._validated(X))
+
+    def _new_rows(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        return _dense(self._validated(X, reset=False))
+
+    def _labelled_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Indices]:
+        """The values, and each sample's position in `classes_`."""
+        values, labels = self._validated(X, y=y, ensure_min_samples=2)
+        check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError(f"The labels hold one class, '{self.classes_[0]}'; at least two are needed.")
+        if len(self.classes_) == len(codes):
+            raise ValueError("Every sample has a class of its own; check that the labels are not sample ids.")
+        # Unlike feature_names_in_, this also keeps ids that are numbers.
+        self.genes_ = X.columns.to_numpy() if isinstance(X, pd.DataFrame) else np.arange(values.shape[1])
+        return _dense(values), codes
+
+    def _marker_table(self, class_markers: list[Indices], **columns: ArrayLike) -> pd.DataFrame:
+        """A row for each marker of each class; `columns` follow the same order."""
+        classes = np.repeat(self.classes_, [len(markers) for markers in class_markers])
+        return pd.DataFrame({"gene": self.genes_[np.concatenate(class_markers)], "class": classes, **columns})
+
+
+def _dense(values: Any) -> Floats:
+    return values.toarray() if sparse.issparse(values) else values
+
+
+def check_count(name: str, value: object, least: int = 1) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+def varying_genes(values: Floats) -> Indices:
+    """The columns that are not constant."""
+    varying = np.flatnonzero(np.ptp(values, axis=0))
+    if not varying.size:
+        raise ValueError("Every gene is constant, so none can tell the classes apart.")
+    return varying
+
+
+def any_markers(class_markers: list[Indices]) -> Indices:
+    """The columns that mark any class, in order."""
+    markers = np.unique(np.concatenate(class_markers))
+    if not markers.size:
+        raise ValueError("No gene differs between the classes, so there are no markers to choose.")
+    return markers
+
+
+def group_means(values: Floats, codes: Indices) -> Floats:
+    """The mean row of each group, for codes that run from 0 without a gap."""
+    return np.array([values[codes == code].mean(axis=0) for code in range(codes.max() + 1)])
+
+
+def project(rows: Floats, axes: Floats) -> Floats:
+    """`rows @ axes.T`, without the blocking that makes a row's rounding depend on the rest of the batch."""
+    return np.vecdot(np.ascontiguousarray(rows)[:, None, :], np.ascontiguousarray(axes))

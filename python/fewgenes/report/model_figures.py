@@ -1,0 +1,33 @@
+"""Every picture of a fitted estimator, for writing out."""
+
+from matplotlib.figure import Figure
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
+
+from fewgenes.models.fisher import PairwiseFisherSelector
+from fewgenes.models.prototype import PrototypeClassifier
+from fewgenes.models.som import SelfOrganizingMap
+from fewgenes.models.som_fcm import SomFcmClassifier
+from fewgenes.report.maps import plot_planes, plot_stress
+from fewgenes.report.markers import plot_eigengenes, plot_memberships, plot_scores
+
+
+def model_figures(estimator: BaseEstimator) -> dict[str, Figure]:
+    """The figures of a fitted estimator, or of a pipeline's last step, by file stem; empty if it has none."""
+    match estimator:
+        case Pipeline():
+            return model_figures(estimator[-1])
+        case SomFcmClassifier():
+            return model_figures(estimator.som_) | {
+                "weighted_planes": plot_planes(estimator, "weighted"),
+                "mean_planes": plot_planes(estimator, "mean"),
+                "scores": plot_scores(estimator),
+                "memberships": plot_memberships(estimator),
+            }
+        case SelfOrganizingMap() if not estimator.stress_curve_.empty:
+            return {"stress": plot_stress(estimator)}
+        case PairwiseFisherSelector():
+            return {"scores": plot_scores(estimator)}
+        case PrototypeClassifier():
+            return {"eigengenes": plot_eigengenes(estimator)}
+    return {}
