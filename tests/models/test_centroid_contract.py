@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from planted import planted
 from scipy import sparse
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import fewgenes as fg
+from planted import planted
 
 CLASSIFIERS = [fg.SomFcmClassifier, fg.PrototypeClassifier]
 SUPERVISED = [*CLASSIFIERS, fg.PairwiseFisherSelector]

@@ -12,7 +12,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from fewgenes.models.inputs import DenseEstimator, Floats, Indices, check_count, any_markers, group_means
+from fewgenes.models.inputs import DenseEstimator, Floats, Indices, any_markers, check_count, group_means
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

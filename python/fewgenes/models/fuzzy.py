@@ -70,21 +70,19 @@ class FuzzyCMeans(ClusterMixin, DenseEstimator):
         rows = self._training_rows(X)
         if len(rows) < self.n_clusters:
             raise ValueError(f"{len(rows)} sample(s) cannot form {self.n_clusters} clusters; ask for fewer.")
-        mean = rows.mean(axis=0)
-        rows = rows - mean  # distances come from dot products, which lose digits far from the origin
-        lengths = np.einsum("ij,ij->i", rows, rows)
-        self.fuzzifier_ = checked_fuzzifier(self.fuzzifier) or _safe_fuzzifier(rows, lengths, self.n_clusters)
+        cloud = _Cloud(rows)
+        self.fuzzifier_ = checked_fuzzifier(self.fuzzifier) or cloud.safe_fuzzifier(self.n_clusters)
 
-        centres = self._start(rows, lengths, mean)
-        shares = _shares(_squared_distances(centres, rows, lengths), self.fuzzifier_)
+        centres = self._start(cloud)
+        shares = _shares(cloud.squared_distances(centres), self.fuzzifier_)
         self.n_iter_, change = 0, np.inf
         while self.n_iter_ < self.max_iter and change >= self.tol:
-            centres = _weighted_means(shares**self.fuzzifier_, rows, centres)
-            previous, shares = shares, _shares(_squared_distances(centres, rows, lengths), self.fuzzifier_)
-            change = np.abs(shares - previous).max()
+            centres = cloud.weighted_means(shares**self.fuzzifier_, centres)
+            previous, shares = shares, _shares(cloud.squared_distances(centres), self.fuzzifier_)
+            change = np.abs(np.subtract(shares, previous, out=previous), out=previous).max()
             self.n_iter_ += 1
 
-        self.cluster_centers_ = centres + mean
+        self.cluster_centers_ = centres + cloud.mean
         self.memberships_ = shares.T
         self.labels_ = shares.argmax(axis=0)
         return self
@@ -97,16 +95,55 @@ class FuzzyCMeans(ClusterMixin, DenseEstimator):
         """The cluster in which each row's membership is highest."""
         return self.predict_proba(X).argmax(axis=1)
 
-    def _start(self, rows: Floats, lengths: Floats, mean: Floats) -> Floats:
+    def _start(self, cloud: "_Cloud") -> Floats:
         if self.init is not None:
             centres = check_array(self.init, dtype=np.float64, input_name="init")
-            if centres.shape != (self.n_clusters, len(mean)):
-                raise ValueError(f"init must have shape {(self.n_clusters, len(mean))}, not {centres.shape}.")
-            return centres - mean
-        seeds, _ = kmeans_plusplus(rows, self.n_clusters, x_squared_norms=lengths, random_state=self.random_state)
+            shape = (self.n_clusters, self.n_features_in_)
+            if centres.shape != shape:
+                raise ValueError(f"init must have shape {shape}, not {centres.shape}.")
+            return centres - cloud.mean
+        seeds, _ = kmeans_plusplus(
+            cloud.offsets.T, self.n_clusters, x_squared_norms=cloud.lengths, random_state=self.random_state
+        )
         # In many dimensions a centre that starts on a row stays there, so start from the rows nearest to it.
-        nearest = _squared_distances(seeds, rows, lengths).argmin(axis=0)
-        return _weighted_means(np.eye(self.n_clusters)[:, nearest], rows, seeds)
+        nearest = cloud.squared_distances(seeds).argmin(axis=0)
+        return cloud.weighted_means(np.eye(self.n_clusters)[:, nearest], seeds)
+
+
+class _Cloud:
+    """The rows as columns, centred because dot products lose digits far from the origin.
+
+    Under each stand its squared length and a one, so an iteration's distances and means are one product each.
+    """
+
+    def __init__(self, rows: Floats):
+        self.mean = rows.mean(axis=0)
+        self.padded = np.ones((rows.shape[1] + 2, len(rows)))
+        self.offsets = np.subtract(rows.T, self.mean[:, None], out=self.padded[:-2])
+        self.lengths = np.einsum("ij,ij->j", self.offsets, self.offsets, out=self.padded[-2])
+
+    def squared_distances(self, centres: Floats) -> Floats:
+        """A row for each centre: sums over the few centres then run along memory."""
+        return np.column_stack([-2 * centres, np.ones(len(centres)), np.square(centres).sum(axis=1)]) @ self.padded
+
+    def weighted_means(self, weights: Floats, unchanged: Floats) -> Floats:
+        """A centre that no row pulls on stays where it is."""
+        sums = (self.padded @ weights.T).T
+        return np.divide(sums[:, :-2], sums[:, -1:], out=unchanged.copy(), where=sums[:, -1:] > 0)
+
+    def safe_fuzzifier(self, n_clusters: int) -> float:
+        """A fuzzifier at which the centres do not fall onto the mean.
+
+        Take the rows' unit directions from their mean, and an eigenvalue e of those directions' second moments.
+        Centres near the mean move apart along its eigenvector only while the fuzzifier is below 1 / (1 - 2e).
+        Separating c centres takes c - 1 such directions; we go half way from 1 to the limit of the weakest.
+        """
+        directions = self.offsets / np.sqrt(np.maximum(self.lengths, _TINY))
+        n_dimensions, n_rows = directions.shape
+        moments = directions @ directions.T if n_dimensions < n_rows else directions.T @ directions
+        eigenvalues = np.linalg.eigvalsh(moments / n_rows)[::-1][: n_clusters - 1]
+        weakest = eigenvalues[eigenvalues > 1e-9].min(initial=1 / 3)  # a third or more gives the customary 2
+        return float(1 + weakest / (1 - 2 * weakest))
 
 
 def memberships(squares: Floats, fuzzifier: float) -> Floats:
@@ -123,28 +160,6 @@ def checked_fuzzifier(asked: Fuzzifier) -> float | None:
     return float(asked)
 
 
-def _safe_fuzzifier(rows: Floats, lengths: Floats, n_clusters: int) -> float:
-    """A fuzzifier at which the centres do not fall onto the mean of these centred rows.
-
-    Take the rows' unit directions from their mean, and an eigenvalue e of those directions' second moments.
-    Centres near the mean move apart along its eigenvector only while the fuzzifier is below 1 / (1 - 2e).
-    Separating c centres takes c - 1 such directions; we go half way from 1 to the limit of the weakest.
-    """
-    directions = rows / np.sqrt(np.maximum(lengths, _TINY))[:, None]
-    moments = directions.T @ directions if len(rows) > rows.shape[1] else directions @ directions.T
-    eigenvalues = np.linalg.eigvalsh(moments / len(rows))[::-1][: n_clusters - 1]
-    weakest = eigenvalues[eigenvalues > 1e-9].min(initial=1 / 3)  # a third or more gives the customary 2
-    return float(1 + weakest / (1 - 2 * weakest))
-
-
-def _squared_distances(centres: Floats, rows: Floats, lengths: Floats) -> Floats:
-    """A row for each centre: sums over the few centres then run along memory."""
-    squares = (-2 * centres) @ rows.T
-    squares += lengths
-    squares += np.square(centres).sum(axis=1, keepdims=True)
-    return squares
-
-
 def _shares(squares: Floats, fuzzifier: float, axis: int = 0) -> Floats:
     """Memberships from squared distances, which are overwritten; `axis` runs over the centres."""
     np.maximum(squares, _TINY, out=squares)
@@ -153,9 +168,3 @@ def _shares(squares: Floats, fuzzifier: float, axis: int = 0) -> Floats:
     shares **= 1 / (fuzzifier - 1)
     shares /= shares.sum(axis=axis, keepdims=True)
     return shares
-
-
-def _weighted_means(weights: Floats, rows: Floats, unchanged: Floats) -> Floats:
-    """A centre that no row pulls on stays where it is."""
-    totals = weights.sum(axis=1, keepdims=True)
-    return np.divide(weights @ rows, totals, out=unchanged.copy(), where=totals > 0)

@@ -1,15 +1,16 @@
 """Ward's clustering, cut where the CS measure of Chou, Su and Lai is least."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist, pdist, squareform
 
 from fewgenes.models.inputs import Floats, Indices, group_means
 
 _MOST_SUBGROUPS = 5
-_NULL_DRAWS = 19  # beating them all is a test at the 5% level
+_NULL_DRAWS = 99  # beating them all is a test at the 1% level
 _MOST_CLUSTERED = 500  # Ward's method is quadratic; further samples join the nearest subgroup
 
 
@@ -19,46 +20,57 @@ def cs_measure(points: Floats, labels: Indices, distances: Floats) -> float:
     widths = np.bincount(labels, farthest) / np.bincount(labels)
     gaps = squareform(pdist(group_means(points, labels)))
     np.fill_diagonal(gaps, np.inf)
-    apart = gaps.min(axis=1).sum()
-    return float(widths.sum() / apart) if 0 < apart < np.inf else np.inf
+    return float(widths.sum() / gaps.min(axis=1).sum())
 
 
-def best_grouping(points: Floats, counts: Iterable[int], min_size: int = 1) -> tuple[Indices, float]:
-    """The labels with the least CS among these numbers of clusters, and that CS; one cluster if none will do."""
-    best, least = np.zeros(len(points), dtype=np.intp), np.inf
-    if len(points) < 2 * min_size:
-        return best, least
-    condensed = pdist(points)
-    tree, distances = linkage(condensed, "ward"), squareform(condensed)
-    for count in counts:
-        labels = _absorb_small(points, fcluster(tree, count, "maxclust").astype(np.intp) - 1, min_size)
-        measure = cs_measure(points, labels, distances)
-        if measure < least:
-            best, least = labels, measure
-    return best, least
+def best_grouping(points: Floats, counts: Iterable[int], min_size: int = 1) -> Indices:
+    """The labels with the least CS among these numbers of clusters; one cluster if the points do not split."""
+    distances = squareform(pdist(points))
+    whole = np.zeros(len(points), dtype=np.intp)
+    return min(_splits(points, counts, min_size), key=lambda cut: cs_measure(points, cut, distances), default=whole)
 
 
 def find_subgroups(points: Floats, min_size: int, random: np.random.RandomState) -> Indices:
-    """Subgroups of one class, which stays whole unless they are tighter than any in a Gaussian cloud of its shape."""
+    """Subgroups of one class. CS says how many; it is undefined for one, so a test says whether there are any."""
     chosen = np.sort(random.permutation(len(points))[:_MOST_CLUSTERED])
     clustered = points[chosen]
-    counts = range(2, min(_MOST_SUBGROUPS, len(clustered) // min_size) + 1)
-    labels, measure = best_grouping(clustered, counts, min_size)
-    spreads = np.linalg.svd(clustered - clustered.mean(axis=0), compute_uv=False)
-    clouds = (random.standard_normal((len(clustered), len(spreads))) * spreads for _ in range(_NULL_DRAWS))
-    if any(best_grouping(cloud, counts, min_size)[1] <= measure for cloud in clouds):
+    counts = range(2, min(_MOST_SUBGROUPS, len(chosen) // min_size) + 1)
+    scatter = _scatter_after_split(clustered, counts, min_size)
+    if any(_scatter_after_split(cloud, counts, min_size) <= scatter for cloud in _gaussian_clouds(clustered, random)):
         return np.zeros(len(points), dtype=np.intp)
+    labels = best_grouping(clustered, counts, min_size)
     everyone = cdist(points, group_means(clustered, labels)).argmin(axis=1)
     everyone[chosen] = labels
     return everyone
 
 
-def _absorb_small(points: Floats, labels: Indices, min_size: int) -> Indices:
-    """Hand the points of too small a cluster to the nearest other, so that one outlier hides no subgroup."""
-    large = np.bincount(labels) >= min_size
-    if large.all():
-        return labels
-    if not large.any():
-        return np.zeros_like(labels)
+def _splits(points: Floats, counts: Iterable[int], min_size: int) -> Iterator[Indices]:
+    """The cuts of Ward's tree that leave at least two clusters of `min_size`."""
+    if len(points) < 2 * min_size:
+        return
+    tree = linkage(pdist(points), "ward")
+    for count in counts:
+        labels = fcluster(tree, count, "maxclust").astype(np.intp) - 1
+        large = np.bincount(labels) >= min_size
+        if large.sum() > 1:
+            yield labels if large.all() else _absorb_small(points, labels, large)
+
+
+def _absorb_small(points: Floats, labels: Indices, large: NDArray[np.bool_]) -> Indices:
+    """Hand the points of each small cluster to the nearest large one, so that an outlier hides no subgroup."""
     nearest = cdist(points, group_means(points, labels)[large]).argmin(axis=1)
     return np.where(large[labels], large.cumsum()[labels] - 1, nearest)
+
+
+def _scatter_after_split(points: Floats, counts: Iterable[int], min_size: int) -> float:
+    """The sum of squares within the clusters of the coarsest split; infinite if there is none."""
+    labels = next(_splits(points, counts, min_size), None)
+    return np.inf if labels is None else np.square(points - group_means(points, labels)[labels]).sum()
+
+
+def _gaussian_clouds(points: Floats, random: np.random.RandomState) -> Iterator[Floats]:
+    """Random clouds with exactly the points' covariance, so that they differ from them only in clumping."""
+    spreads = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)[: len(points) - 1]
+    for _ in range(_NULL_DRAWS):
+        draw = random.standard_normal((len(points), len(spreads)))
+        yield np.linalg.qr(draw - draw.mean(axis=0)).Q * spreads

@@ -74,7 +74,7 @@ class PrototypeClassifier(ClassifierMixin, DenseEstimator):
         self,
         markers_per_class: int = 40,
         *,
-        groups_per_class: Sequence[int] = (4, 8),
+        groups_per_class: Sequence[int] = (2, 8),
         min_subgroup_size: int = 5,
         array_effect: bool = True,
         random_state: int | None = 0,
@@ -145,7 +145,7 @@ class PrototypeClassifier(ClassifierMixin, DenseEstimator):
         check_count("markers_per_class", self.markers_per_class)
         check_count("min_subgroup_size", self.min_subgroup_size, least=2)
         if np.shape(self.groups_per_class) != (2,):
-            raise ValueError(f"groups_per_class is a range such as (4, 8), not {self.groups_per_class!r}.")
+            raise ValueError(f"groups_per_class is a range such as (2, 8), not {self.groups_per_class!r}.")
         fewest, most = self.groups_per_class
         check_count("The start of groups_per_class", fewest)
         check_count("The end of groups_per_class", most, least=fewest)
@@ -169,7 +169,7 @@ class PrototypeClassifier(ClassifierMixin, DenseEstimator):
         fewest, most = (count * len(self.classes_) for count in self.groups_per_class)
         # Between columns of unit length, squared distance is twice (1 - correlation).
         profiles = np.ascontiguousarray((markers / np.linalg.norm(markers, axis=0)).T)
-        self.gene_groups_, _ = best_grouping(profiles, range(fewest, most + 1))
+        self.gene_groups_ = best_grouping(profiles, range(fewest, most + 1))
         self.loadings_ = np.empty(len(profiles))
         for group in range(self.gene_groups_.max() + 1):
             members = self.gene_groups_ == group

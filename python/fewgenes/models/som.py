@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 MOST_UNITS = 1120
 SETTLED = 0.95
 _LAST_RADIUS = 0.3
-_BLOCK_ROWS = 1024  # a block's distances to every unit stay in the cache
+_BLOCK_ROWS = 2048  # a block's distances to every unit stay in the cache
 
 
 class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DenseEstimator):
@@ -172,13 +172,18 @@ class _Trainer:
         return weights * self.scale + self.centre
 
 
-def _nearest(padded: NDArray[np.float32], weights: Floats) -> Indices:
-    planes = np.vstack([weights.T, np.square(weights).sum(axis=1) / -2]).astype(np.float32, order="C")
-    blocks = (padded[start : start + _BLOCK_ROWS] for start in range(0, len(padded), _BLOCK_ROWS))
-    return np.concatenate([(block @ planes).argmax(axis=1) for block in blocks])
+def _nearest(padded: NDArray[np.float32], weights: Floats) -> NDArray[np.unsignedinteger]:
+    planes = np.column_stack([weights, np.square(weights).sum(axis=1) / -2]).astype(np.float32)
+    numbers = np.arange(len(weights), dtype=np.min_scalar_type(len(weights)))[:, None]
+    nearest = []
+    for start in range(0, len(padded), _BLOCK_ROWS):
+        closeness = planes @ padded[start : start + _BLOCK_ROWS].T
+        # argmax over so few units is slower than these three vector passes.
+        nearest.append(((closeness == closeness.max(axis=0)).view(np.uint8) * numbers).max(axis=0))
+    return np.concatenate(nearest)
 
 
-def _sum_by_unit(padded: NDArray[np.float32], units: Indices, n_units: int) -> NDArray[np.float32]:
+def _sum_by_unit(padded: NDArray[np.float32], units: NDArray[np.unsignedinteger], n_units: int) -> NDArray[np.float32]:
     n_rows = len(padded)
     members = sparse.csc_array((np.ones(n_rows, np.float32), units, np.arange(n_rows + 1)), shape=(n_units, n_rows))
     return members @ padded

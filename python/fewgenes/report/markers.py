@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
@@ -81,7 +80,7 @@ def plot_eigengenes(model: PrototypeClassifier) -> Figure:
     axes = figure.subplots()
     values = (model.eigengenes_ / spreads)[np.ix_(order, groups)].T
     image = axes.imshow(values, cmap=DIVERGING, norm=CenteredNorm(halfrange=3), aspect="auto", interpolation="nearest")
-    figure.colorbar(image, label="Standard deviations", extend="both", ticks=MaxNLocator(integer=True))
+    figure.colorbar(image, label="Standard deviations", extend="both", aspect=5 * figure.get_figheight())
     axes.set_yticks(range(len(sizes)), [f"{group} ({sizes[group]})" for group in groups], fontsize=8)
     owners = model.prototype_classes_
     names = (f"{name}, #{row}" if (owners == name).sum() > 1 else str(name) for row, name in enumerate(owners))
