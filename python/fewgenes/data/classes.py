@@ -36,7 +36,7 @@ def choose_classes(labels: Any, positive: Any = None, negative: Any = None) -> C
         found = f"Every sample has the label {listed(classes)}" if classes else "There are no samples"
         raise ValueError(f"{found}; two classes are needed, and there is only one class or none.")
 
-    negatives = [] if negative is None else list(dict.fromkeys(_find(name, classes) for name in _several(negative)))
+    negatives = [] if negative is None else list(dict.fromkeys(_find(name, classes) for name in several(negative)))
     if positive is not None:
         chosen = _find(positive, classes)
     else:
@@ -81,7 +81,7 @@ def _encode(labels: Any) -> tuple[NDArray[np.intp], list[Hashable]]:
     return np.argsort(order)[codes], [plain[code] for code in order]
 
 
-def _several(names: Any) -> list[Any]:
+def several(names: Any) -> list[Any]:
     return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
 
 

@@ -60,8 +60,8 @@ def as_dense(X: Any) -> NDArray[np.float64]:
     """An array or sparse matrix as dense float64, once its size has passed the limits."""
     is_sparse = "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X)
     if "numpy.ma" in sys.modules and np.ma.isMaskedArray(X):
-        X = X.astype(np.float64).filled(np.nan)
-    values = X if is_sparse else np.asarray(X)
+        X = np.ma.filled(X.astype(np.float64), np.nan)
+    values: Any = X if is_sparse else np.asarray(X)
     if values.ndim != 2:
         cure = " To use a file, call fewgenes.read first." if values.ndim == 0 else ""
         raise ValueError(f"X must be a matrix of samples by genes, but its shape is {values.shape}.{cure}")

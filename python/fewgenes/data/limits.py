@@ -22,3 +22,12 @@ def check_size(n_samples: int, n_genes: int) -> None:
                 f"{n_samples:,} samples by {n_genes:,} genes need {needed / 1e9:,.0f} GB as a dense matrix, and this "
                 f"machine has {memory / 1e9:,.0f} GB. Select fewer samples or genes."
             )
+
+
+def check_length(number: int, noun: str, most: int) -> None:
+    """Stop reading a table that is too large whichever way round it is."""
+    if number > most:
+        raise ValueError(
+            f"it has over {most:,} {noun}, and the limits are {MAX_GENES:,} genes and {MAX_SAMPLES:,} samples. "
+            "Select fewer before reading it."
+        )

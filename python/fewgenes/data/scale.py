@@ -55,7 +55,7 @@ def _are_counts(values: NDArray[np.float64]) -> bool:
     if is_whole.all():
         # Rounded intensities pile up on a floor; counts thin out towards their least value, unless it is 0 or 1.
         on_floor, just_above = np.count_nonzero(values == least), np.count_nonzero(values == least + 1)
-        return not (least >= 10 and on_floor > max(0.01 * values.size, 5 * (just_above + 1)))
+        return not (least >= 10 and on_floor > 0.01 * values.size and on_floor > 5 * (just_above + 1))
     # RSEM and Salmon share out ambiguous reads, so that only most of their small counts are whole.
     is_small = (values > 0) & (values < 100)
     return bool(least == 0 and most > 100 and is_whole[is_small].sum() > 0.5 * is_small.sum())

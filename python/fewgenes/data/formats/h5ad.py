@@ -1,13 +1,57 @@
 """AnnData, in memory or as .h5ad."""
 
+import warnings
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from fewgenes.data.annotation import with_known_columns
 from fewgenes.data.coerce import as_dense
 from fewgenes.data.dataset import Dataset
+from fewgenes.data.matrix import Matrix
+from fewgenes.data.scale import Scale, apparent_scale
+from fewgenes.data.wording import listed
+
+
+def read_h5ad(path: Path, layer: str | None) -> Matrix:
+    try:
+        import anndata
+    except ImportError:
+        raise ValueError("reading .h5ad needs anndata: pip install 'fewgenes[anndata]'.") from None
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", message=".*names are not unique")  # we deal with those ourselves
+            return _to_matrix(anndata.read_h5ad(path), layer)
+    except (OSError, KeyError, TypeError) as cause:
+        raise ValueError(f"it cannot be opened as AnnData ({cause}).") from None
 
 
 def from_anndata(adata: Any) -> Dataset:
-    X = pd.DataFrame(as_dense(adata.X), index=adata.obs_names, columns=adata.var_names, copy=False)
-    return Dataset(X, samples=adata.obs, genes=adata.var)
+    """X of an AnnData in memory; float64 is not copied."""
+    matrix = _to_matrix(adata.to_memory() if adata.isbacked else adata, None)
+    matrix.name_genes()
+    X = pd.DataFrame(as_dense(matrix.values), index=matrix.samples.index, columns=matrix.genes.index, copy=False)
+    return Dataset(X, samples=matrix.samples, genes=matrix.genes, notes=matrix.notes)
+
+
+def _to_matrix(adata: Any, layer: str | None) -> Matrix:
+    choices = {"X": (adata.X, adata.var)} if adata.X is not None else {}
+    if adata.raw is not None:
+        choices["raw"] = adata.raw.X, adata.raw.var
+    choices |= {name: (values, adata.var) for name, values in adata.layers.items() if name is not None}
+    name = layer or "X"
+    if name not in choices:
+        raise ValueError(f"The AnnData has no layer {name!r}, only {listed(choices, 20)}; choose with --layer.")
+    values, genes = choices.pop(name)
+
+    notes = [f"Took the values from {name!r}; there is also {listed(choices)} (--layer)."] if choices else []
+    # Judged on all cells, since one cell type's z-scores no longer have mean 0. Z-scores are never sparse.
+    if isinstance(values, np.ndarray) and apparent_scale(values) is Scale.ZSCORED:
+        cure = "--layer raw, or adata.raw.to_adata()" if "raw" in choices else "a layer that was not scaled"
+        notes.append(
+            "The values are z-scored already, so margins are not in units of expression and a rule will not carry "
+            f"over to other cells. Use {cure}."
+        )
+    return Matrix(values, adata.obs, with_known_columns(genes), notes=notes, is_typed=True)

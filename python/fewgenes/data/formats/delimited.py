@@ -1,0 +1,160 @@
+"""CSV, TSV and other delimited text."""
+
+import io
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, takewhile
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from fewgenes.data import names
+from fewgenes.data.formats.grid import Grid, GridBuilder, find_text_columns
+from fewgenes.data.formats.header import Row, find_header
+from fewgenes.data.formats.numbers import MISSING, find_style
+from fewgenes.data.formats.text import Dialect, Text
+from fewgenes.data.request import Request
+from fewgenes.data.wording import counted
+
+# Arrow pays a fixed price for each column of each block, which only enough rows repay.
+_ROWS_A_BLOCK, _FEWEST_ARROW_ROWS = 2000, 150
+_SMALLEST_BLOCK, _LARGEST_BLOCK = 2**22, 2**24
+_STYLE_CELLS = 3000
+
+
+def read_grid(text: Text, request: Request) -> Grid:
+    dialect, header, skipped = _open_table(text, of_matrix=True)
+    is_text = find_text_columns(header, _first_rows(text, dialect), request.named_columns)
+    grid = read_body(text, dialect, header, is_text, request.decimal)
+    grid.notes += skipped_note(skipped)
+    return grid
+
+
+def read_table(text: Text, wanted: str | None = None, end: str | None = None) -> pd.DataFrame:
+    """A table of text, such as labels, down to the line that starts with `end`."""
+    dialect, header, _ = _open_table(text, of_matrix=False, wanted=wanted)
+    lines = takewhile(lambda line: end is None or not line.startswith(end), text)
+    return text_table(header, _numbered(lines, dialect, text.lines_taken))
+
+
+def text_table(header: Row, rows: Iterable[tuple[int, Row]]) -> pd.DataFrame:
+    body, width = [], len(header)
+    for line, row in rows:
+        cells = [cell.strip() for cell in row]
+        if not any(cells) or (cells[0].startswith("#") and (len(cells) != width or not any(cells[1:]))):
+            continue
+        if any(cells[width:]):
+            raise ValueError(
+                f"line {line:,}, which starts with {cells[0][:40]!r}, has more cells than the header's {width}. "
+                "Quote any cell that holds the separator."
+            )
+        body.append((cells + [""] * width)[:width])
+    table = pd.DataFrame(body, columns=names.distinct(header), dtype=object)
+    return table.loc[:, [bool(name) or any(row[place] for row in body) for place, name in enumerate(header)]]
+
+
+def skipped_note(lines: int) -> list[str]:
+    return [f"Skipped {counted(lines, 'line')} above the header."] if lines else []
+
+
+def read_body(
+    text: Text, dialect: Dialect, header: Row, is_text: Sequence[bool], decimal: str | None, end: str | None = None
+) -> Grid:
+    """The rows below a header, down to the line that starts with `end`, which must then be there."""
+    cells = (cell for row in _first_rows(text, dialect) for cell, flag in zip(row, is_text, strict=False) if not flag)
+    builder = GridBuilder(header, is_text, find_style(islice(cells, _STYLE_CELLS), dialect.delimiter, decimal))
+    size = int(np.clip(_ROWS_A_BLOCK * max(map(len, text.head()), default=0), _SMALLEST_BLOCK, _LARGEST_BLOCK))
+    has_ended = False
+    while not has_ended:
+        before = text.lines_taken
+        if not (block := text.block(size, dialect.quote)):
+            break
+        if end is not None and (stop := f"\n{block}".find(f"\n{end}")) >= 0:
+            block, has_ended = block[:stop], True
+        if text.lines_taken - before < _FEWEST_ARROW_ROWS or not _add_with_arrow(builder, block, dialect):
+            builder.add_rows(_numbered(io.StringIO(block), dialect, before))
+    if end is not None and not has_ended:
+        raise ValueError(f"it stops before the line {end}, so it was cut short. Fetch it again.")
+    return builder.finish()
+
+
+def find_dialect(lines: Sequence[str]) -> Dialect:
+    """The delimiter that cuts the most lines into the same number of cells."""
+    lines = [line for line in lines if line.strip() and not line.startswith("#")][:50]
+    scores = {}
+    for delimiter in "\t;,|":
+        if 2 * sum(delimiter in line for line in lines) >= len(lines):
+            lengths = Counter(len(row) for row in Dialect(delimiter).split(lines) if len(row) > 1)
+            scores[delimiter] = max(lengths.values(), default=0)
+    best = max(scores, key=lambda delimiter: scores[delimiter], default=" ")
+    # Commas in a tab-separated file can be as regular as its tabs, but tabs inside cells are rare.
+    if scores.get("\t", 0) > 0.8 * scores.get(best, 0):
+        best = "\t"
+    if scores.get(best):
+        return Dialect(best)
+    lengths = Counter(map(len, Dialect(" ").split(lines)))
+    return Dialect(" " if 2 * max(lengths.values(), default=0) > len(lines) else "\t")
+
+
+def _open_table(text: Text, *, of_matrix: bool, wanted: str | None = None) -> tuple[Dialect, Row, int]:
+    """Read down to the header; the number is of the lines above it."""
+    if "".join(text.head()[:1]).lower().startswith("sep="):  # Excel's hint
+        text.skip(1)
+    dialect = find_dialect(text.head())
+    reader = dialect.split(text.head())
+    rows, ends = [], [0]
+    for row in reader:
+        rows.append([cell.strip() for cell in row])
+        ends.append(reader.line_num)
+    place, header = find_header(rows, of_matrix=of_matrix, wanted=wanted)
+    text.skip(ends[place + 1])
+    return dialect, header, sum(map(any, rows[:place]))
+
+
+def _first_rows(text: Text, dialect: Dialect) -> list[Row]:
+    return [[cell.strip() for cell in row] for row in dialect.split(text.head())]
+
+
+def _numbered(lines: Iterable[str], dialect: Dialect, before: int) -> Iterator[tuple[int, Row]]:
+    """Rows with their line numbers."""
+    reader, last = dialect.split(lines), 0
+    for row in reader:
+        # A quoted cell may hold a line break, but one that holds separators on both sides of it has swallowed rows.
+        if reader.line_num > last + 1 and any(_has_swallowed(cell, dialect, len(row)) for cell in row):
+            raise ValueError(f"line {before + last + 1:,} opens a quote that it does not close. Remove or close it.")
+        yield before + last + 1, row
+        last = reader.line_num
+
+
+def _has_swallowed(cell: str, dialect: Dialect, width: int) -> bool:
+    return "\n" in cell and cell.count(dialect.delimiter) >= max(1, width - 1)
+
+
+def _add_with_arrow(builder: GridBuilder, block: str, dialect: Dialect) -> bool:
+    """The quick way, for a regular block. Any other is left to `add_rows`, which can say what is wrong with it."""
+    columns = [str(place) for place in range(len(builder.header))]
+    types = dict.fromkeys(columns, pa.float64()) | {columns[place]: pa.string() for place in builder.text_places}
+    encoded = block.encode()
+    if dialect.delimiter == " " and ("\t" in block or "  " in block):
+        return False
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(encoded),
+            pyarrow.csv.ReadOptions(column_names=columns, use_threads=False, block_size=len(encoded) + 1),
+            pyarrow.csv.ParseOptions(delimiter=dialect.delimiter, quote_char=dialect.quote, newlines_in_values=True),
+            pyarrow.csv.ConvertOptions(
+                column_types=types, null_values=list(MISSING), decimal_point=builder.style.decimal
+            ),
+        )
+    except pa.ArrowInvalid:
+        return False
+    text = [table.column(place).to_pylist() for place in builder.text_places]
+    if any("\n" in (joined := "".join(cells)) or f" {dialect.quote}" in joined for cells in text):
+        return False
+    values = np.empty((len(builder.number_places), table.num_rows))
+    for row, place in enumerate(builder.number_places):
+        values[row] = table.column(place).to_numpy()
+    builder.add_columns(values, [[cell.strip() for cell in cells] for cells in text])
+    return True

@@ -1,0 +1,91 @@
+"""A matrix on its way from a file to a Dataset."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from fewgenes.data import names
+from fewgenes.data.coerce import as_dense
+from fewgenes.data.limits import check_size
+from fewgenes.data.wording import counted, listed
+
+
+@dataclass
+class Matrix:
+    """Samples by genes, dense or sparse. What is set aside leaves the tables at once, and `values` only at the end,
+    so that a large matrix is copied once at most, and a stray cell matters only if it is kept."""
+
+    values: Any
+    samples: pd.DataFrame
+    genes: pd.DataFrame
+    notes: list[str] = field(default_factory=list)
+    strays: dict[tuple[int, int], str] = field(default_factory=dict)
+    """Cells that hold text, by their place in `values`."""
+    samples_in_rows: bool = True
+    """As the file has them."""
+    has_ids: bool = True
+    is_typed: bool = False
+    """Whether the annotation has types of its own, and is not text in which NA means missing."""
+    usual_label: str | None = None
+    why_empty: str = "No gene is left. Check that the file has a header, and numbers below it."
+
+    def __post_init__(self) -> None:
+        self._rows, self._columns = np.arange(len(self.samples)), np.arange(len(self.genes))
+
+    def keep_samples(self, kept: ArrayLike, why: str | None = None) -> None:
+        """`why` completes "Set aside 3 samples ..."."""
+        kept = np.asarray(kept, dtype=bool)
+        if not kept.all():
+            if why:
+                gone = self.samples.index[~kept]
+                self.notes.append(f"Set aside {counted(len(gone), 'sample')} {why}: {listed(gone)}.")
+            self.samples, self._rows = self.samples[kept], self._rows[kept]
+
+    def keep_genes(self, kept: ArrayLike) -> None:
+        kept = np.asarray(kept, dtype=bool)
+        if not kept.all():
+            self.genes, self._columns = self.genes[kept], self._columns[kept]
+
+    def gene_values(self, place: int) -> NDArray[np.float64]:
+        return as_dense(self.values[:, [self._columns[place]]])[self._rows, 0]
+
+    def name_genes(self) -> None:
+        """Give every gene an id of its own."""
+        ids = self.genes.index
+        if ids.is_unique and "" not in ids:
+            return
+        genes = self.genes.set_axis(pd.Index(names.distinct(ids, blank="gene{}"), name=ids.name))
+        self.genes = genes if "symbol" in genes else genes.assign(symbol=ids.to_numpy())
+        renamed = self.genes.index[self.genes.index != ids]
+        self.notes.append(
+            f"Kept apart {counted(len(renamed), 'gene')} with a repeated or blank id, as {listed(renamed)}."
+        )
+
+    def kept_values(self) -> NDArray[np.float64]:
+        check_size(len(self._rows), len(self._columns))
+        self._check_strays()
+        values = self.values
+        if (len(self._rows), len(self._columns)) != values.shape:
+            is_dense = isinstance(values, np.ndarray)
+            values = values[np.ix_(self._rows, self._columns)] if is_dense else values[self._rows][:, self._columns]
+        return as_dense(values)
+
+    def _check_strays(self) -> None:
+        if not self.strays:
+            return
+        samples = dict(zip(self._rows.tolist(), self.samples.index, strict=True))
+        genes = dict(zip(self._columns.tolist(), self.genes.index, strict=True))
+        kept = [(row, column) for row, column in self.strays if row in samples and column in genes]
+        if kept:
+            sample, gene = samples[kept[0][0]], genes[kept[0][1]]
+            row, column = (sample, gene) if self.samples_in_rows else (gene, sample)
+            others = f" ({counted(len(kept) - 1, 'more cell')} too)" if len(kept) > 1 else ""
+            cell = self.strays[kept[0]]
+            mark = " If it is a number, name the decimal mark with --decimal." if "," in cell or "." in cell else ""
+            raise ValueError(
+                f"The cell in row {row!r}, column {column!r} holds {listed([cell])}, which is not a number{others}. "
+                f"Correct it, write NA if it is missing, or leave out its row or column with --drop.{mark}"
+            )

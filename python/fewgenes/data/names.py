@@ -1,0 +1,96 @@
+"""What the names of rows and columns say about their contents."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from fewgenes.data.classes import fold
+from fewgenes.data.wording import listed
+
+
+class Names:
+    """A family of names, as patterns over a name's words: in lower case, and run together."""
+
+    def __init__(self, patterns: str) -> None:
+        self._pattern = re.compile("|".join(patterns.split()))
+
+    def __contains__(self, name: str) -> bool:
+        return bool(self._pattern.fullmatch(_NOT_A_WORD.sub("", name.lower())))
+
+
+_NOT_A_WORD = re.compile(r"#\d+$|[\W_]")
+
+SYMBOL = Names("(pr|hugo|hgnc|mgi|official)?(gene)?symbols? (external)?genenames? featurename identifier")
+DESCRIPTION = Names("(gene|probe)?description (pr)?genetitle definition")
+GENE_ID = Names(
+    "(gene|probe|probeset|transcript|feature|protein|mirna)s?(ids?|names?)? idref trackingid targetid "
+    "ensembl(gene)?(id)? entrez(gene)?(id)? geneaccession(number)? (hugo|hgnc|mgi|gene)?symbol"
+)
+SAMPLE_ID = Names(
+    "(sample|patient|subject|donor|individual|cell|cellline|model|depmap|specimen)s?(ids?|names?|barcodes?|no)? "
+    "barcodes? run geoaccession"
+)
+LABEL = Names("class(es|label)? labels? groups? condition phenotype diagnosis diseasestate target outcome y")
+
+# Columns beside the samples in a table of genes; many hold numbers.
+GENE_FACT = Names(
+    "(gene|transcript|exon|effective|eff)?length width (gene)?(start|end|stop)(pos|position|bp)? "
+    "chr(om|omosome)?(name)? seqnames strand gc(content|percent)? (gene)?(bio)?type (abs)?call .*detection(pval(ue)?)? "
+    "basemean log2?(fc|foldchange) foldchange lfcse stat aveexpr logcpm (adj)?pval(ue)? padj qval(ue)? fdr "
+    "(row)?(mean|average|median|total|sum)s? gweight gorder"
+)
+# Columns or rows beside the genes; many hold numbers. Matched whole, since MAX, SET and AGER are genes.
+SAMPLE_FACT = Names(
+    "age(at.+|years)? sex gender batch stage grade status event response subtype (cell|sample)?type replicate "
+    "(os|pfi|pfs|dfi|dfs|dss|rfs)(time|status|months|days|event)? time survival(time|months|days)? daysto.+ "
+    "vitalstatus purity librarysize (grand)?total sum mean average eweight"
+)
+# The summary rows of htseq-count, new and old, and of STAR.
+COUNTER_SUMMARY = re.compile(
+    r"__.*|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
+    r"|N_(unmapped|multimapping|noFeature|ambiguous)"
+)
+
+_ANY_ID = Names("ids? names? accession index key rownames?")
+_ID_SUFFIX = re.compile(r"[\W_][Ii][Dd]$|[a-z]{3}I[Dd]$")
+
+
+def is_unnamed(name: str) -> bool:
+    return not name or name.startswith("Unnamed: ")
+
+
+def is_id(name: str) -> bool:
+    return name in GENE_ID or name in SAMPLE_ID or name in _ANY_ID or bool(_ID_SUFFIX.search(name))
+
+
+def distinct(names: Iterable[str], blank: str = "Unnamed: {}") -> list[str]:
+    """The names, with blank ones numbered by their place, and repeats as NAME#2, NAME#3."""
+    named = [name or blank.format(place) for place, name in enumerate(names, 1)]
+    taken = set(named)
+    if len(taken) == len(named):
+        return named
+    seen: Counter[str] = Counter()
+    for place, name in enumerate(named):
+        seen[name] += 1
+        if seen[name] > 1:
+            while f"{name}#{seen[name]}" in taken:
+                seen[name] += 1
+            named[place] = f"{name}#{seen[name]}"
+    return named
+
+
+def find(name: str, columns: Iterable[str]) -> str | None:
+    """The column of that name, or else the only one that differs from it in case or spacing alone."""
+    known = list(columns)
+    if name in known:
+        return name
+    alike = [column for column in known if fold(str(column)) == fold(name)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def require(name: str, columns: Sequence[str]) -> str:
+    found = find(name, columns)
+    if found is None:
+        known = f"The columns are {listed(columns, 30)}." if columns else "They have no annotation; give --labels."
+        raise ValueError(f"The samples have no column {name!r}. {known}")
+    return found

@@ -1,0 +1,66 @@
+"""The longer account that `fewgenes inspect` prints."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewgenes.data.account import account, possible_labels, tally
+from fewgenes.data.dataset import Dataset
+from fewgenes.data.preprocessing import Step
+from fewgenes.data.preprocessing.recipe import without_gaps
+from fewgenes.data.readiness import comparison
+from fewgenes.data.scale import apparent_scale
+from fewgenes.data.wording import counted
+
+_MOST_NAMES, _MOST_COLUMNS = 30, 40
+
+
+def survey(data: Dataset, steps: Sequence[Step], positive: Any, negative: Any, *, imputes: bool) -> str:
+    """What was read, and what is left of it for a scan."""
+    classes = None
+    if positive is not None or negative is not None or (data.y is not None and data.y.nunique() == 2):
+        data, classes = comparison(data, positive, negative, multiclass=True)
+    parts = [account(data, classes, advise=not any(step.takes_logs for step in steps))]
+
+    is_missing = np.isnan(data.X.to_numpy())
+    if is_missing.any():
+        gaps, genes = (
+            counted(int(is_missing.sum()), "missing value"),
+            counted(int(is_missing.any(axis=0).sum()), "gene"),
+        )
+        parts[0] += f"\n- There are {gaps} in {genes}."
+    if data.X.size:
+        parts.append(_what_is_scanned(data, steps, imputes))
+    if choices := possible_labels(data.samples):
+        lines = [f"  {name}: {tally(data.samples[name], 6)}" for name in choices[:_MOST_COLUMNS]]
+        rest = [f"  also {', '.join(map(str, choices[_MOST_COLUMNS:]))}"] if choices[_MOST_COLUMNS:] else []
+        parts.append("\n".join(["Columns that could be labels (--label-column):", *lines, *rest]))
+    return "\n\n".join(parts)
+
+
+def _what_is_scanned(data: Dataset, steps: Sequence[Step], imputes: bool) -> str:
+    ready = Dataset(data.X, data.y)
+    if not imputes:
+        if np.isnan(data.X.to_numpy()).any(axis=0).all():
+            return "Every gene has a missing value, so a scan needs --impute knn."
+        ready = without_gaps(ready)
+    ready = ready.prepare(*steps)
+    X, values = ready.X, ready.X.to_numpy()
+    return "\n".join(
+        [
+            f"A scan would see {counted(len(X), 'sample')} and {counted(X.shape[1], 'gene')}, "
+            f"as {apparent_scale(X)} from {values.min():,.4g} to {values.max():,.6g}.",
+            *(f"- {note}" for note in ready.notes),
+            f"Samples: {_ends(X.index)}",
+            f"Genes: {_ends(X.columns)}",
+            "",
+            X.iloc[:4, :4].rename_axis(index=None, columns=None).to_string(float_format="{:.6g}".format),
+        ]
+    )
+
+
+def _ends(ids: pd.Index) -> str:
+    """All of a few names, or both ends of many, which is where strays stand."""
+    return ", ".join(ids if len(ids) <= _MOST_NAMES else [*ids[:6], "...", *ids[-6:]])
