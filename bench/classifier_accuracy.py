@@ -17,6 +17,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.stats import zscore
 from sklearn.base import BaseEstimator
+from sklearn.feature_selection import VarianceThreshold
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import (
     GridSearchCV,
@@ -26,6 +27,7 @@ from sklearn.model_selection import (
     train_test_split,
 )
 from sklearn.neighbors import NearestCentroid
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import fewgenes as fg
@@ -49,7 +51,10 @@ OURS = {"SomFcmClassifier": fg.SomFcmClassifier(), "PrototypeClassifier": fg.Pro
 BASELINES = {
     "Linear SVM, all genes": SVC(kernel="linear"),
     "Shrunken centroids": GridSearchCV(
-        NearestCentroid(priors="empirical"), {"shrink_threshold": [0.01, 0.5, 1.0, 2.0, 3.0]}, cv=3
+        # A gene that is floored throughout a training set would be divided by a rounding error.
+        make_pipeline(VarianceThreshold(), NearestCentroid(priors="empirical")),
+        {"nearestcentroid__shrink_threshold": [0.01, 0.5, 1.0, 2.0, 3.0, 4.0]},
+        cv=3,
     ),
 }
 
@@ -87,8 +92,8 @@ def shuffled_accuracies(folder: Path, n_splits: int) -> pd.DataFrame:
 
     columns = {}
     for name, X, y in read_sets(folder, WANG_SETS):
-        means = {row: np.mean([shuffled(model, X, y, seed) for seed in range(n_splits)]) for row, model in OURS.items()}
-        columns[name] = means | {"Chance": 100 / len(set(y))}
+        runs = pd.DataFrame({row: [shuffled(model, X, y, i) for i in range(n_splits)] for row, model in OURS.items()})
+        columns[name] = {**runs.mean(), "Chance": 100 / len(set(y)), "Standard error": runs.sem().max()}
     return pd.DataFrame(columns)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
 
 import fewgenes as fg
 from planted import planted
@@ -29,6 +29,11 @@ def assert_same(first, second):
 @parametrize_with_checks([kind() for kind in ALL])
 def test_scikit_learn_contract(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("kind", ALL)
+def test_other_or_reordered_genes_are_refused(kind):
+    check_dataframe_column_names_consistency(kind.__name__, kind())
 
 
 @pytest.mark.parametrize("kind", ALL)

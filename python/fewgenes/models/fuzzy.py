@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 from sklearn.base import ClusterMixin
-from sklearn.cluster import kmeans_plusplus
-from sklearn.utils import Tags, check_array
+from sklearn.cluster import AgglomerativeClustering
+from sklearn.utils import Tags, check_array, check_random_state
 
-from fewgenes.models.inputs import DenseEstimator, Floats, Indices, check_count
+from fewgenes.models.inputs import DenseEstimator, Floats, Indices, check_count, group_means
 
 Fuzzifier = float | Literal["auto"]
+_STARTING_ROWS = 300
 _TINY = np.finfo(np.float64).tiny
 
 
@@ -26,12 +27,12 @@ class FuzzyCMeans(ClusterMixin, DenseEstimator):
         Near 1 the clusters are crisp. The customary 2 pulls all centres onto the mean in many dimensions,
         so "auto" chooses a value from the data that keeps them apart.
     init : array of shape (n_clusters, n_columns), optional
-        The starting centres; by default k-means++ chooses them.
+        The starting centres; by default the means of Ward's clusters of a few hundred rows.
     max_iter : int
     tol : float
         Stop when no membership changes by this much.
     random_state : int
-        Seeds the starting centres.
+        Seeds the choice of those rows.
 
     Attributes
     ----------
@@ -102,12 +103,10 @@ class FuzzyCMeans(ClusterMixin, DenseEstimator):
             if centres.shape != shape:
                 raise ValueError(f"init must have shape {shape}, not {centres.shape}.")
             return centres - cloud.mean
-        seeds, _ = kmeans_plusplus(
-            cloud.offsets.T, self.n_clusters, x_squared_norms=cloud.lengths, random_state=self.random_state
-        )
-        # In many dimensions a centre that starts on a row stays there, so start from the rows nearest to it.
-        nearest = cloud.squared_distances(seeds).argmin(axis=0)
-        return cloud.weighted_means(np.eye(self.n_clusters)[:, nearest], seeds)
+        # In many dimensions all rows are about equally far apart, and random or k-means++ seeds miss clusters.
+        drawn = check_random_state(self.random_state).permutation(len(cloud.lengths))
+        rows = cloud.offsets.T[np.sort(drawn[: max(_STARTING_ROWS, 10 * self.n_clusters)])]
+        return group_means(rows, AgglomerativeClustering(self.n_clusters).fit_predict(rows))
 
 
 class _Cloud:

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_array, check_X_y
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -26,10 +26,15 @@ class DenseEstimator(BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
-    def _validated(self, X: ArrayLike, **options: Any) -> Any:
+    def _validated(self, X: ArrayLike, reset: bool = True, **options: Any) -> Any:
         formats = "csr" if self.__sklearn_tags__().input_tags.sparse else False
         # In C order a row is summed the same way alone as in a batch, so predictions agree to the last bit.
-        return validate_data(self, X, dtype=np.float64, order="C", accept_sparse=formats, **options)
+        options |= {"dtype": np.float64, "order": "C", "accept_sparse": formats}
+        if not isinstance(X, pd.DataFrame) or (values := X.to_numpy()).dtype.kind not in "fiu":
+            return validate_data(self, X, reset=reset, **options)
+        # scikit-learn inspects a DataFrame column by column, which for a whole array takes longer than our fits.
+        validate_data(self, X, options.get("y", "no_validation"), reset=reset, skip_check_array=True)
+        return (check_X_y if "y" in options else check_array)(values, estimator=self, **options)
 
     def _training_rows(self, X: ArrayLike) -> Floats:
         return _dense(self._validated(X))
