@@ -4,6 +4,8 @@ import sys
 
 import typer
 
+from fewgenes.cli.inspect import inspect
+
 app = typer.Typer(
     help="Find every set of one to four genes that separates two classes of samples.",
     no_args_is_help=True,
@@ -11,6 +13,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.callback()(lambda: None)  # keeps a lone command a subcommand
+app.command()(inspect)
 
 
 def main(arguments: list[str] | None = None) -> None:
