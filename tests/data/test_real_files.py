@@ -1,4 +1,5 @@
 """Public files as their makers wrote them. They are not part of the project, so these tests skip without them."""
+# ruff: noqa: E501
 
 import numpy as np
 import pytest

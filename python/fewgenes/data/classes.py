@@ -1,6 +1,7 @@
 """Which classes are compared, and which of them is the positive one."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -59,7 +60,7 @@ def choose_classes(labels: Any, positive: Any = None, negative: Any = None) -> C
 
 def fold(text: str) -> str:
     """What is left of a name when case and spacing are ignored."""
-    return "".join(text.split()).casefold()
+    return "".join(unicodedata.normalize("NFKC", text).replace("\0", "").split()).casefold()
 
 
 def _encode(labels: Any) -> tuple[NDArray[np.intp], list[Hashable]]:

@@ -33,8 +33,8 @@ def usual_label_column(samples: pd.DataFrame, among: Sequence[str], *, from_labe
     """The one column that is named like labels; in a file of labels, also the only one that could hold them."""
     if from_label_file and len(among) == 1:
         return among[0]
-    possible = possible_labels(samples[list(among)])
-    usual = [name for name in possible if name in names.LABEL]
+    possible = possible_labels(samples[[name for name in among if from_label_file or name in names.LABEL]])
+    usual = [name for name in (among if from_label_file else possible) if name in names.LABEL]
     choices = usual or (possible if from_label_file else [])
     return choices[0] if len(choices) == 1 else None
 

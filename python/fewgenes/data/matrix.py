@@ -15,8 +15,11 @@ from fewgenes.data.wording import counted, listed
 
 @dataclass
 class Matrix:
-    """Samples by genes, dense or sparse. What is set aside leaves the tables at once, and `values` only at the end,
-    so that a large matrix is copied once at most, and a stray cell matters only if it is kept."""
+    """Samples by genes, dense or sparse.
+
+    What is set aside leaves the tables at once, and `values` only at the end, so that a large matrix is moved once at
+    most, and a stray cell matters only if it is kept.
+    """
 
     values: Any
     samples: pd.DataFrame
@@ -27,8 +30,6 @@ class Matrix:
     samples_in_rows: bool = True
     """As the file has them."""
     has_ids: bool = True
-    is_typed: bool = False
-    """Whether the annotation has types of its own, and is not text in which NA means missing."""
     usual_label: str | None = None
     why_empty: str = "No gene is left. Check that the file has a header, and numbers below it."
 
@@ -65,12 +66,17 @@ class Matrix:
         )
 
     def kept_values(self) -> NDArray[np.float64]:
+        """What has not been set aside, as dense float64. This uses up `values`."""
         check_size(len(self._rows), len(self._columns))
         self._check_strays()
         values = self.values
         if (len(self._rows), len(self._columns)) != values.shape:
-            is_dense = isinstance(values, np.ndarray)
-            values = values[np.ix_(self._rows, self._columns)] if is_dense else values[self._rows][:, self._columns]
+            if not isinstance(values, np.ndarray):
+                values = values[self._rows][:, self._columns]
+            elif values.flags.f_contiguous:
+                values = _compact(values.T, self._columns, self._rows).T
+            else:
+                values = _compact(values, self._rows, self._columns)
         return as_dense(values)
 
     def _check_strays(self) -> None:
@@ -89,3 +95,15 @@ class Matrix:
                 f"The cell in row {row!r}, column {column!r} holds {listed([cell])}, which is not a number{others}. "
                 f"Correct it, write NA if it is missing, or leave out its row or column with --drop.{mark}"
             )
+
+
+def _compact(values: NDArray[Any], rows: NDArray[np.intp], columns: NDArray[np.intp]) -> NDArray[Any]:
+    """The rows and columns at these ascending places. Where that is most of them, they close up in place."""
+    size = len(rows) * len(columns)
+    if 2 * size <= values.size or not (values.flags.c_contiguous and values.flags.writeable):
+        return values[np.ix_(rows, columns)]
+    kept = values.reshape(-1)[:size].reshape(len(rows), len(columns))
+    step = 1 + 2**16 // values.shape[1]
+    for start in range(0, len(rows), step):  # a row only moves toward the front, over rows that are done with
+        kept[start : start + step] = values[rows[start : start + step]].take(columns, axis=1)
+    return kept

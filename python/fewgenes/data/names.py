@@ -84,7 +84,9 @@ def find(name: str, columns: Iterable[str]) -> str | None:
     known = list(columns)
     if name in known:
         return name
-    alike = [column for column in known if fold(str(column)) == fold(name)]
+    folded = fold(name)
+    start = {folded[:1], folded[:1].upper(), name[:1], " "}  # spares folding each of 60,000 gene ids
+    alike = [column for column in known if str(column)[:1] in start and fold(str(column)) == folded]
     return alike[0] if len(alike) == 1 else None
 
 

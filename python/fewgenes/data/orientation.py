@@ -36,14 +36,15 @@ def orient(grid: Grid, request: Request, labels: pd.DataFrame | None) -> Matrix:
     doubtful = _doubtful_column(grid, request)
     certain = {name: cells for name, cells in grid.text.items() if name != doubtful}
     if not in_rows:
-        id_column = find_gene_ids(certain) or doubtful
+        is_sample = doubtful in matches.keys or (doubtful is not None and _is_named_alike(doubtful, grid.header))
+        id_column = find_gene_ids(certain) or (None if is_sample else doubtful)
     elif request.id_column is None and matches.in_rows.count:
         id_column = matches.column
     else:
         id_column = find_sample_ids(certain, request)
     if doubtful is not None and doubtful != id_column:
         _make_numeric(grid, doubtful)
-    return to_matrix(grid, request, id_column=id_column, samples_in_rows=bool(in_rows))
+    return to_matrix(grid, request, id_column=id_column, samples_in_rows=bool(in_rows), known=matches.keys)
 
 
 class _Overlap:
@@ -60,22 +61,32 @@ class _Matches:
     """The overlap of the label table with the header, and with the text column that it knows best."""
 
     def __init__(self, grid: Grid, labels: pd.DataFrame | None) -> None:
-        searches: list[tuple[set[str], bool]] = [(set(), True)]
-        if labels is not None:
-            keys = {cell for name in possible_keys(labels) for cell in labels[name]} - {""}
-            searches = [(keys, True), (keys, False)]
-        for keys, exactly in searches:
-            self.in_columns = _Overlap(grid.header, keys, exactly=exactly)
-            overlaps = {name: _Overlap(cells, keys, exactly=exactly) for name, cells in grid.text.items() if keys}
+        self.keys: set[str] = set()
+        if labels is not None and labels.shape[1] > 1:
+            self.keys = {cell for name in possible_keys(labels) for cell in labels[name].tolist()} - {""}
+        self._compare(grid, exactly=True)
+        if labels is not None and not (self.in_rows.count or self.in_columns.count):
+            across = set(labels.columns[1:])  # the label table may have a sample in each column
+            if any(2 * len(across.intersection(ids)) > len(across) > 2 for ids in (grid.header, *grid.text.values())):
+                self.keys = across
+                self._compare(grid, exactly=True)
+        if self.keys and not (self.in_rows.is_telling or self.in_columns.is_telling or self.in_columns.share > 0.5):
+            self._compare(grid, exactly=False)
 
-            def rank(name: str, overlaps: dict[str, _Overlap] = overlaps) -> tuple[bool, bool, int]:
-                overlap = overlaps[name]
-                return overlap.is_telling, overlap.count > 0 and not is_row_number(name, grid.text[name]), overlap.count
+    def _compare(self, grid: Grid, *, exactly: bool) -> None:
+        overlaps = {
+            name: _Overlap(cells, self.keys, exactly=exactly)
+            for name, cells in grid.text.items()
+            if self.keys and name not in names.LABEL and 2 * len(set(cells)) > len(cells)
+        }
 
-            self.column = max(overlaps, key=rank, default=None)
-            self.in_rows = overlaps[self.column] if self.column else _Overlap([], keys, exactly=True)
-            if self.in_rows.is_telling or self.in_columns.is_telling:
-                break
+        def rank(name: str) -> tuple[bool, bool, int]:
+            overlap = overlaps[name]
+            return overlap.is_telling, overlap.count > 0 and not is_row_number(name, grid.text[name]), overlap.count
+
+        self.column = max(overlaps, key=rank, default=None)
+        self.in_rows = overlaps[self.column] if self.column else _Overlap([], self.keys, exactly=True)
+        self.in_columns = _Overlap(grid.header, self.keys, exactly=exactly)
 
 
 def _samples_in_rows(grid: Grid, request: Request, matches: _Matches) -> bool | None:
@@ -87,7 +98,7 @@ def _samples_in_rows(grid: Grid, request: Request, matches: _Matches) -> bool | 
     header = [*grid.header, *grid.text]
 
     def holds_named(among: Sequence[str]) -> bool:
-        return any(names.find(name, among) for name in request.named_columns)
+        return any(names.find(name, among) for name in request.named_in_matrix)
 
     def by_pattern(pattern: Callable[[str], Any], of_samples: bool) -> bool | None:
         def most_fit(ids: Sequence[str]) -> bool:
@@ -146,8 +157,12 @@ def _check_header(grid: Grid) -> None:
 def _doubtful_column(grid: Grid, request: Request) -> str | None:
     """A first column of whole numbers whose name does not say whether they are ids or measurements."""
     name, cells = next(iter(grid.text.items()), ("", []))
-    is_explained = names.is_unnamed(name) or names.is_id(name) or names.find(name, request.named_columns)
+    is_explained = names.is_unnamed(name) or names.is_id(name) or names.find(name, request.named_in_matrix)
     return None if is_explained or is_row_number(name, cells) or not all(map(is_whole, cells)) else name
+
+
+def _is_named_alike(name: str, others: Sequence[str]) -> bool:
+    return re.sub(r"\d", "", name) in {re.sub(r"\d", "", other) for other in others}
 
 
 def _make_numeric(grid: Grid, name: str) -> None:

@@ -79,10 +79,11 @@ def read(
 
 def assemble(request: Request) -> Dataset:
     table = files.read_labels(request) if _has_label_file(request) else None
+    request.in_label_table = [] if table is None else table.columns.tolist()
     matrix = files.read_matrix(request, table)
     _drop_non_genes(matrix, request)
     join = None if table is None or matrix.genes.index.empty else Join(matrix, table, request)
-    matrix.samples = _with_gaps(matrix.samples, matrix)
+    matrix.samples = _with_gaps(matrix.samples)
 
     def column(name: str) -> pd.Series:
         found = names.require(name, list(matrix.samples.columns))
@@ -106,10 +107,12 @@ def assemble(request: Request) -> Dataset:
             matrix.keep_samples(y.notna(), "with no label")
             y = y.dropna()
         y = unify_spelling(y, matrix.notes)
-        _drop_copy_of_labels(matrix, y)
     groups = column(request.group_column) if request.group_column else None
     if groups is not None and groups.hasnans:
         raise ValueError(f"The samples {listed(groups.index[groups.isna()])} have no {groups.name!r}. Fill it in.")
+    for cells in y, groups:
+        if join is not None and cells is not None:
+            _drop_copy(matrix, cells)
 
     matrix.genes = with_known_columns(matrix.genes)
     if request.annotation is not None:
@@ -156,19 +159,19 @@ def _usual_label(matrix: Matrix, join: Join | None, request: Request) -> str | N
     return found
 
 
-def _drop_copy_of_labels(matrix: Matrix, y: pd.Series) -> None:
-    """The matrix may repeat the labels as numbers. A true gene of that name, as with EGFR status, stays."""
+def _drop_copy(matrix: Matrix, y: pd.Series) -> None:
+    """The matrix may repeat the label table as numbers. A true gene of that name, as with EGFR status, stays."""
     name = names.find(str(y.name), matrix.genes.index.tolist())
     for place in np.flatnonzero(matrix.genes.index == name)[:1]:
         values = matrix.gene_values(int(place))
         if len(set(zip(values, y, strict=True))) == len(set(values)) == y.nunique():
             matrix.keep_genes(np.arange(len(matrix.genes)) != place)
-            matrix.notes.append(f"Set aside {name!r} of the matrix, which repeats the labels.")
+            matrix.notes.append(f"Set aside {name!r} of the matrix, which repeats the label table.")
 
 
-def _with_gaps(table: pd.DataFrame, matrix: Matrix) -> pd.DataFrame:
+def _with_gaps(table: pd.DataFrame) -> pd.DataFrame:
     """Text such as NA becomes a missing value."""
-    return table if matrix.is_typed and not (table.dtypes == "O").any() else table.mask(table.isin(MISSING))
+    return table.mask(table.isin(MISSING))
 
 
 def _to_dataset(matrix: Matrix, y: pd.Series | None, groups: pd.Series | None) -> Dataset:
@@ -186,5 +189,5 @@ def _to_dataset(matrix: Matrix, y: pd.Series | None, groups: pd.Series | None) -
     y, groups = (
         None if cells is None else pd.Series(cells.tolist(), samples, name=cells.name) for cells in (y, groups)
     )
-    gene_table = _with_gaps(matrix.genes, matrix).set_axis(genes)
+    gene_table = _with_gaps(matrix.genes).set_axis(genes)
     return Dataset(X, y, matrix.samples.set_axis(samples), gene_table, matrix.notes, groups)

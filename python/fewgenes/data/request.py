@@ -6,6 +6,7 @@ from os import PathLike
 from typing import Any
 
 from fewgenes.data.classes import several
+from fewgenes.data.names import find
 from fewgenes.data.wording import listed
 
 File = str | PathLike[str]
@@ -38,6 +39,7 @@ class Request:
 
     conditions: dict[str, list[str]] = field(init=False, default_factory=dict)
     """`where`, as the values allowed in each column."""
+    in_label_table: list[str] = field(init=False, default_factory=list)
 
     def __post_init__(self) -> None:
         if self.samples_in not in (None, "rows", "columns"):
@@ -55,6 +57,11 @@ class Request:
 
     @property
     def named_columns(self) -> list[str]:
-        """The sample annotation that the caller has named. It is text, and never expression."""
+        """The sample annotation that the caller has named."""
         names = self.label_column, self.group_column, self.id_column, *self.conditions
         return [name for name in names if name is not None]
+
+    @property
+    def named_in_matrix(self) -> list[str]:
+        """Those to be found in the matrix's file, where they are text. EGFR status in a label table is no such."""
+        return [name for name in self.named_columns if name == self.id_column or not find(name, self.in_label_table)]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 
 import numpy as np
 import pandas as pd
@@ -19,16 +19,20 @@ Columns = Mapping[str, Sequence[str]]
 _AVERAGE = re.compile(r"(.+) \(average\)")
 
 
-def to_matrix(grid: Grid, request: Request, *, id_column: str | None, samples_in_rows: bool = False) -> Matrix:
-    """`id_column` is the text column that names the rows; without one they are numbered from 1."""
+def to_matrix(
+    grid: Grid, request: Request, *, id_column: str | None, samples_in_rows: bool = False, known: Set[str] = frozenset()
+) -> Matrix:
+    """`id_column` names the rows, which are otherwise numbered from 1. The `known` are samples, however named."""
     text = dict(grid.text)
     row_ids = text.pop(id_column, []) if id_column else [str(row + 1) for row in range(grid.n_rows)]
     sample_ids, gene_ids = (row_ids, grid.header) if samples_in_rows else (grid.header, row_ids)
-    named = {names.find(name, gene_ids) for name in request.named_columns if not names.find(name, text)}
+    named = {names.find(name, gene_ids) for name in request.named_in_matrix if not names.find(name, text)}
 
     # An entry of either axis that is annotation of the other one.
-    beside_genes = _find_sample_facts(gene_ids, named, samples_in_rows)
-    beside_samples = {place for place, name in enumerate(sample_ids) if name in names.GENE_FACT}
+    beside_genes = _find_sample_facts(
+        gene_ids, grid.values if samples_in_rows else grid.values.T, named, samples_in_rows
+    )
+    beside_samples = {place for place, name in enumerate(sample_ids) if name not in known and name in names.GENE_FACT}
     text_columns, text_rows = _find_text_lines(grid)
     fact_columns, fact_rows = (beside_genes, beside_samples) if samples_in_rows else (beside_samples, beside_genes)
     fact_columns, fact_rows = fact_columns | text_columns, fact_rows | text_rows
@@ -93,12 +97,19 @@ def _are_distinct(cells: Sequence[str]) -> bool:
     return len(set(filled)) == len(filled) > len(cells) / 2
 
 
-def _find_sample_facts(gene_ids: Sequence[str], named: set[str | None], samples_in_rows: bool) -> set[int]:
+def _find_sample_facts(
+    gene_ids: Sequence[str], by_gene: NDArray[np.float64], named: set[str | None], samples_in_rows: bool
+) -> set[int]:
     facts = {place for place, name in enumerate(gene_ids) if name in named}
-    # Among the rows of a table of genes, such facts stand at the top or the bottom; in between, 'y' is a fly's gene.
+    # Among the rows of a table of genes, such facts stand at the top or the bottom.
     everywhere = range(len(gene_ids))
     for place in everywhere if samples_in_rows else [*everywhere[:10], *everywhere[-3:]]:
-        if gene_ids[place] in names.LABEL or gene_ids[place] in names.SAMPLE_FACT:
+        name = gene_ids[place]
+        if name.lower() == "y":  # a usual name for labels, but also a fly's gene
+            is_fact = set(by_gene[place].tolist()) <= {-1, 0, 1, 2}
+        else:
+            is_fact = name in names.LABEL or name in names.SAMPLE_FACT
+        if is_fact:
             facts.add(place)
     if samples_in_rows:  # the Xena browser adds a gene's mean over probes or segments as "GENE (average)"
         genes = set(gene_ids)
@@ -135,7 +146,7 @@ def _find_empty_rows(grid: Grid) -> set[int]:
         for row in np.flatnonzero(np.isnan(grid.values[0])).tolist()
         if row not in has_strays
         and sum(bool(cells[row]) for cells in grid.text.values()) <= 1
-        and all(re.search(r"^$|^#|\w .*\w", cells[row]) for cells in grid.text.values())
+        and all(re.search(r"^\W*$|^#|\w.* .*\w", cells[row]) for cells in grid.text.values())
         and np.isnan(grid.values[:, row]).all()
     }
 

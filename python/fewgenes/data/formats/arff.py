@@ -31,7 +31,7 @@ def read_arff(text: Text, request: Request) -> Matrix:
         raise ValueError("it is a sparse ARFF file. Save it as a dense one, with Weka's SparseToNonSparse filter.")
 
     is_text = [
-        not kind.startswith(("numeric", "real", "integer")) or name in request.named_columns or names.is_id(name)
+        not kind.startswith(("numeric", "real", "integer")) or name in request.named_in_matrix or names.is_id(name)
         for name, kind in zip(header, kinds, strict=True)
     ]
     dialect = Dialect("," if "," in first else "\t", '"' if '"' in first else "'", comment="%")

@@ -48,10 +48,8 @@ def read_gct(text: Text, request: Request) -> Matrix:
     grid = read_body(text, dialect, header, [place < first for place in range(len(header))], request.decimal)
 
     matrix = _to_matrix(grid, request, n_genes)
-    known = {row[0]: row[first : len(header)] for row in facts}
-    matrix.samples = matrix.samples.join(
-        pd.DataFrame(known, index=header[first:], dtype=object).groupby(level=0).head(1)
-    )
+    known = pd.DataFrame({row[0]: row[first : len(header)] for row in facts}, index=header[first:], dtype=object)
+    matrix.samples = matrix.samples.join(known[~known.index.duplicated()])
     if is_annotated:
         matrix.samples, matrix.genes = (
             table.mask(table.isin(_FILLERS), "") for table in (matrix.samples, matrix.genes)
@@ -111,7 +109,7 @@ def _name_classes(labels: list[str], declared: list[str]) -> list[str]:
 
 def _to_matrix(grid: Grid, request: Request, n_genes: int) -> Matrix:
     _check_count(sum(map(bool, next(iter(grid.text.values()), []))), n_genes, "genes")
-    return to_matrix(grid, request, id_column=next(iter(grid.text), None))
+    return to_matrix(grid, request, id_column=next(iter(grid.text), None), known=set(grid.header))
 
 
 def _check_count(found: int, declared: int, noun: str) -> None:

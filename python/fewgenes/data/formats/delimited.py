@@ -1,6 +1,7 @@
 """CSV, TSV and other delimited text."""
 
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, takewhile
@@ -22,11 +23,12 @@ from fewgenes.data.wording import counted
 _ROWS_A_BLOCK, _FEWEST_ARROW_ROWS = 2000, 150
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 2**22, 2**24
 _STYLE_CELLS = 3000
+_QUOTED = re.compile(r'(?<![^\s,;|])(?:"[^"]*")+')
 
 
 def read_grid(text: Text, request: Request) -> Grid:
     dialect, header, skipped = _open_table(text, of_matrix=True)
-    is_text = find_text_columns(header, _first_rows(text, dialect), request.named_columns)
+    is_text = find_text_columns(header, _first_rows(text, dialect), request.named_in_matrix)
     grid = read_body(text, dialect, header, is_text, request.decimal)
     grid.notes += skipped_note(skipped)
     return grid
@@ -82,20 +84,21 @@ def read_body(
 
 def find_dialect(lines: Sequence[str]) -> Dialect:
     """The delimiter that cuts the most lines into the same number of cells."""
-    lines = [line for line in lines if line.strip() and not line.startswith("#")][:50]
-    scores = {}
-    for delimiter in "\t;,|":
-        if 2 * sum(delimiter in line for line in lines) >= len(lines):
-            lengths = Counter(len(row) for row in Dialect(delimiter).split(lines) if len(row) > 1)
-            scores[delimiter] = max(lengths.values(), default=0)
-    best = max(scores, key=lambda delimiter: scores[delimiter], default=" ")
+    lines = [_QUOTED.sub("text", line) for line in lines if line.strip() and not line.startswith("#")][:50]
+
+    def regular(counts: Iterable[int]) -> int:
+        """How many lines share the commonest count; none if most lines lack the delimiter."""
+        found = Counter(filter(None, counts))
+        return max(found.values(), default=0) if 2 * found.total() >= len(lines) else 0
+
+    scores = {delimiter: regular(line.count(delimiter) for line in lines) for delimiter in "\t;,|"}
+    best = max(scores, key=lambda delimiter: scores[delimiter])
     # Commas in a tab-separated file can be as regular as its tabs, but tabs inside cells are rare.
-    if scores.get("\t", 0) > 0.8 * scores.get(best, 0):
-        best = "\t"
-    if scores.get(best):
+    if scores["\t"] > 0.8 * scores[best]:
+        return Dialect("\t")
+    if scores[best]:
         return Dialect(best)
-    lengths = Counter(map(len, Dialect(" ").split(lines)))
-    return Dialect(" " if 2 * max(lengths.values(), default=0) > len(lines) else "\t")
+    return Dialect(" " if 2 * regular(len(line.split()) - 1 for line in lines) > len(lines) else "\t")
 
 
 def _open_table(text: Text, *, of_matrix: bool, wanted: str | None = None) -> tuple[Dialect, Row, int]:
@@ -156,5 +159,5 @@ def _add_with_arrow(builder: GridBuilder, block: str, dialect: Dialect) -> bool:
     values = np.empty((len(builder.number_places), table.num_rows))
     for row, place in enumerate(builder.number_places):
         values[row] = table.column(place).to_numpy()
-    builder.add_columns(values, [[cell.strip() for cell in cells] for cells in text])
+    builder.add_parsed(values.T, [[cell.strip() for cell in cells] for cells in text])
     return True

@@ -101,8 +101,8 @@ def _read_matrix(text: Text, request: Request, samples: pd.DataFrame, end: str) 
     if not header or header[0] == end:
         return Matrix(np.empty((len(samples), 0)), samples, pd.DataFrame())
     # A "full" GDS file has gene annotation to the right of the samples.
-    is_text = [name not in samples.index if len(samples) else place == 0 for place, name in enumerate(header)]
+    is_text = [name not in samples.index and not name.startswith("GSM") for name in header]
     grid = delimited.read_body(text, Dialect(), header, is_text, request.decimal, end)
-    matrix = to_matrix(grid, request, id_column=header[0])
+    matrix = to_matrix(grid, request, id_column=header[0], known=set(grid.header))
     matrix.samples = samples.reindex(matrix.samples.index, fill_value="")
     return matrix

@@ -39,18 +39,19 @@ class GridBuilder:
         self.text_places = [place for place, flag in enumerate(is_text) if flag]
         self.number_places = [place for place, flag in enumerate(is_text) if not flag]
         self._shortest_row = max((place + 1 for place in self.number_places if header[place]), default=0)
-        self._blocks: list[NDArray[np.float64]] = []
+        self._rows = np.empty((0, len(self.number_places)))
         self._text: list[list[str]] = [[] for _ in self.text_places]
         self._strays: dict[tuple[int, int], str] = {}
-        self._n_rows = 0
 
-    def add_columns(self, values: NDArray[np.float64], text: Sequence[Sequence[str]]) -> None:
-        """Rows that are parsed already, with `values` laid out as in a Grid."""
-        self._blocks.append(values)
+    def add_parsed(self, numbers: NDArray[np.float64], text: Sequence[Sequence[str]]) -> None:
+        """The numbers of some rows, and their text by column."""
+        start, width = self._rows.shape
+        check_length(start + len(numbers), "rows", MAX_GENES + 100)  # with room for rows that are no genes
+        # Growing in place lets the allocator remap pages, where joining blocks would hold the matrix twice.
+        self._rows.resize((start + len(numbers), width), refcheck=False)
+        self._rows[start:] = numbers
         for column, cells in zip(self._text, text, strict=True):
             column += cells
-        self._n_rows += values.shape[1]
-        check_length(self._n_rows, "rows", MAX_GENES + 100)  # with room for rows that are no genes
 
     def add_rows(self, rows: Iterable[tuple[int, Row]]) -> None:
         """Rows of cells, each with its line number. This is the slow way, which takes anything."""
@@ -64,25 +65,19 @@ class GridBuilder:
                 for place in reversed(self.text_places):
                     del cells[place]
                 values, strays = self.style.parse_row(cells)
-                self._strays |= {(place, self._n_rows + len(numbers)): cells[place].strip() for place in strays}
+                self._strays |= {(place, len(self._rows) + len(numbers)): cells[place].strip() for place in strays}
                 numbers.append(values)
         if numbers:
-            self.add_columns(np.array(numbers).T, list(zip(*text, strict=True)))
+            self.add_parsed(np.array(numbers), list(zip(*text, strict=True)))
 
     def finish(self) -> Grid:
-        values = np.empty((len(self.number_places), self._n_rows))
-        end = self._n_rows
-        while self._blocks:  # each block is freed once copied, so the matrix is never held twice
-            block = self._blocks.pop()
-            values[:, end - block.shape[1] : end] = block
-            end -= block.shape[1]
         unique = names.distinct(self.header)
         text = {
             unique[place]: cells
             for place, cells in zip(self.text_places, self._text, strict=True)
             if self.header[place] or any(cells)
         }
-        return Grid([self.header[place] for place in self.number_places], values, text, self._strays)
+        return Grid([self.header[place] for place in self.number_places], self._rows.T, text, self._strays)
 
     def _fitted(self, line: int, cells: Row) -> Row:
         """A row of the wrong length at the header's, or nothing for a blank line or a comment."""

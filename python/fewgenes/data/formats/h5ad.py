@@ -54,4 +54,4 @@ def _to_matrix(adata: Any, layer: str | None) -> Matrix:
             "The values are z-scored already, so margins are not in units of expression and a rule will not carry "
             f"over to other cells. Use {cure}."
         )
-    return Matrix(values, adata.obs, with_known_columns(genes), notes=notes, is_typed=True)
+    return Matrix(values, adata.obs, with_known_columns(genes), notes=notes)

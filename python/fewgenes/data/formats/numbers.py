@@ -78,11 +78,11 @@ def find_style(cells: Iterable[str], delimiter: str, decimal: str | None) -> Num
         return NumberStyle(decimal, has_thousands=True)
     votes = {".": 0, ",": 0}
     doubtful: dict[str, str] = {}
-    has_whole = has_thousands = False
+    has_hundreds = has_thousands = False
     for cell in cells:
         marked = _MARKED.fullmatch(cell)
         if marked is None:
-            has_whole = has_whole or is_whole(cell)
+            has_hundreds = has_hundreds or (len(cell) > 2 and is_whole(cell))
             continue
         mark, other = marked[1], _OTHER_MARK[marked[1]]
         if not _THOUSANDS[other].fullmatch(cell):
@@ -94,15 +94,16 @@ def find_style(cells: Iterable[str], delimiter: str, decimal: str | None) -> Num
         else:
             doubtful[mark] = cell
 
-    # Semicolons between cells are the sign of a locale with decimal commas.
-    usual = "," if delimiter == ";" else "."
     if any(votes.values()):
         return NumberStyle(max(votes, key=lambda mark: votes[mark]), has_thousands)
-    if usual in doubtful or not doubtful:
+    # Semicolons between cells are the sign of a locale with decimal commas.
+    usual = "," if delimiter == ";" else "."
+    if not doubtful:
         return NumberStyle(usual)
-    if usual == "," and not has_whole:
-        return NumberStyle(".")
-    example = doubtful[_OTHER_MARK[usual]]
+    # 1.152 beside 876 may be a count; with nothing like 876 about, it is a value with three decimals.
+    mark, example = doubtful.popitem()
+    if not has_hundreds and not doubtful and mark in (".", usual):
+        return NumberStyle(mark)
     raise ValueError(
         f"{example!r} could have a decimal mark or a thousands separator. Name the decimal mark: "
         "--decimal . or --decimal ,"

@@ -18,7 +18,7 @@ from fewgenes.data.request import Request
 def read_grid(path: Path, request: Request) -> Grid:
     frame = _read(path)
     text = {} if _is_default(frame.index) else _index_columns(frame.index)
-    wanted = {fold(name) for name in request.named_columns}
+    wanted = {fold(name) for name in request.named_in_matrix}
     header = [str(name).strip() for name in frame.columns]
     is_text = [
         dtype.kind not in "fiu" or fold(name) in wanted or names.is_id(name)

@@ -21,11 +21,8 @@ class GeneFilter(Step):
     def _learn(self, X: pd.DataFrame) -> pd.Index:
         passes = self._passes(X.to_numpy())
         if not passes.any():
-            raise ValueError(f"No gene is left after this step: {self.describe()} {self._cure()}")
+            raise ValueError(f"No gene is left after this step: {self.describe()} Loosen it, or check the scale.")
         return X.columns[passes]
-
-    def _cure(self) -> str:
-        return "Loosen it, and check that it suits the data's scale."
 
     def _apply(self, X: pd.DataFrame) -> Values:
         return X.to_numpy()
@@ -92,9 +89,6 @@ class MissingFilter(GeneFilter, name="missing-filter"):
         if not self.max_missing:
             return "Kept genes with no missing values."
         return f"Kept genes with at most {100 * self.max_missing:g}% of their values missing."
-
-    def _cure(self) -> str:
-        return "Impute the values (--impute knn), or leave out the samples that lack most of them (--drop)."
 
     def _passes(self, values: Values) -> Mask:
         _check_share(self.max_missing, "max_missing")

@@ -56,8 +56,15 @@ def recipe(
 
 def without_gaps(data: Dataset) -> Dataset:
     """Set aside, and count, the genes that have missing values."""
-    if not np.isnan(data.X.to_numpy()).any():
+    is_missing = np.isnan(data.X.to_numpy())
+    if not is_missing.any():
         return data
+    if is_missing.any(axis=0).all():
+        gaps = is_missing.sum(axis=1)
+        raise ValueError(
+            f"Every gene has a missing value; the sample {data.X.index[gaps.argmax()]!r} lacks {gaps.max():,}. "
+            "Impute them (--impute knn), or leave out such samples (--drop)."
+        )
     complete = data.prepare(MissingFilter())
     complete.notes[-1] += " To keep them, use --impute knn."
     return complete
