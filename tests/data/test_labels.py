@@ -141,3 +141,28 @@ def test_annotation(read, annotation):
 def test_annotation_of_another_platform(read):
     with pytest.raises(ValueError, match=r"matrix has 'A'.*annotation has 'X'"):
         read(MATRIX, annotation="id,symbol\nX,TP53\n")
+
+
+def test_genes_named_x1_are_not_samples_that_r_rewrote(read):
+    matrix = ",X1,X2,X3,X4,X5\n1,1.5,2,3,4,5\n2,6,7,8,9,10\n"
+    assert read(matrix, "id,class\n1,a\n2,b\n").X.shape == (2, 5)
+    assert read("gene,X1,X2\nA,1,2\nB,3,4\n", "id,class\n2,b\n1,a\n").y.to_dict() == {"X1": "a", "X2": "b"}
+
+
+@pytest.mark.parametrize(
+    ("table", "options"),
+    [
+        ("class,a,a,b,b\n" + MATRIX, {}),
+        ("sample,s1,s2,s3,s4\nclass,a,a,b,b\ngene,,,,\n" + MATRIX.partition("\n")[2], {}),
+        ("gene,a,a,b,b\n" + MATRIX.partition("\n")[2], {"label_pattern": "[ab]"}),
+    ],
+    ids=["above the header", "below it, as pandas writes", "in place of it"],
+)
+def test_row_of_classes(read, table, options):
+    data = read(table, **options)
+    assert data.X.to_dict("list") == {"A": [1.5, 2, 3, 4], "B": [5, 6, 7, 8]}
+    assert data.y.tolist() == ["a", "a", "b", "b"]
+
+
+def test_list_of_labels_with_spaces(read):
+    assert read(MATRIX, "type A\ntype A\ntype B\ntype B\n").y.tolist() == ["type A", "type A", "type B", "type B"]

@@ -55,7 +55,11 @@ def tally(values: pd.Series, most: int = 12) -> str:
 
 def possible_labels(samples: pd.DataFrame) -> list[str]:
     """The columns that sort the samples into a few classes."""
-    return [name for name in samples.columns if 2 <= samples[name].nunique() <= min(_MOST_CLASSES, len(samples) - 1)]
+    return [
+        name
+        for name in samples.columns
+        if 2 <= samples[name].nunique() <= min(_MOST_CLASSES, 2 * samples[name].count() / 3)
+    ]
 
 
 def label_choices(samples: pd.DataFrame) -> str:

@@ -23,6 +23,11 @@ def as_dataset(X: Any, y: Any = None, groups: Any = None, *, allow_missing: bool
     has_ids = True
     if isinstance(X, Dataset):
         data = replace(X, X=as_frame(X.X), notes=list(X.notes))
+        # Its X may have been replaced by a part of itself since it was read.
+        if not data.genes.index.equals(data.X.columns):
+            data.genes = data.genes.reindex(data.X.columns)
+        if not data.samples.index.equals(data.X.index):
+            data.samples = data.samples.reindex(data.X.index)
     elif isinstance(X, pd.DataFrame):
         named = list(dict.fromkeys(name for name in (y, groups) if isinstance(name, str) and name in X.columns))
         data = Dataset(as_frame(X.drop(columns=named)), samples=X[named]) if named else Dataset(as_frame(X))

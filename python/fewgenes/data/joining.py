@@ -67,7 +67,7 @@ class Join:
         if len(table) != len(ids):
             raise ValueError(
                 f"{lacking} has no sample ids, so labels go by position, but there are {counted(len(table), 'label')} "
-                f"for {counted(len(ids), 'sample')} ({listed(ids, 3)})."
+                f"for {counted(len(ids), 'sample')} ({listed(ids, 3)}). If those are genes, use --samples-in."
             )
         if table.shape[1] == 1:
             _check_against_names(ids, table.iloc[:, 0].tolist())

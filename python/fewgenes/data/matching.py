@@ -82,7 +82,7 @@ def _only_sources(originals: Iterable[str], rewrite: Callable[[str], str]) -> di
 
 def possible_keys(table: pd.DataFrame) -> list[str]:
     """The columns with enough distinct values to be ids, even if some rows are repeated."""
-    variety = {name: len(set(cells.tolist())) for name, cells in table.items()}
+    variety = {name: len(set(cells.tolist())) for name, cells in table.items() if str(name) not in names.LABEL}
     most = max(variety.values(), default=0)
     return [str(name) for name in variety if 2 * variety[name] > most or names.is_id(str(name))]
 
@@ -120,6 +120,6 @@ def _rows(matching: Matching, cells: Sequence[str]) -> dict[str, int]:
 
 def with_header_as_row(table: pd.DataFrame) -> pd.DataFrame:
     """A table that had no header, with the row that was taken for one put back."""
-    first = ["" if names.is_unnamed(name) else re.sub(r"#\d+$", "", name) for name in table.columns]
+    first = ["" if names.is_unnamed(name) else names.as_written(name) for name in table.columns]
     header = [f"column {place + 1}" for place in range(len(first))]
     return pd.DataFrame([first, *table.to_numpy().tolist()], columns=header, dtype=object)

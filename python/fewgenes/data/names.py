@@ -79,6 +79,11 @@ def distinct(names: Iterable[str], blank: str = "Unnamed: {}") -> list[str]:
     return named
 
 
+def as_written(name: str) -> str:
+    """The name before `distinct` numbered it as a repeat."""
+    return re.sub(r"#\d+$", "", name)
+
+
 def find(name: str, columns: Iterable[str]) -> str | None:
     """The column of that name, or else the only one that differs from it in case or spacing alone."""
     known = list(columns)

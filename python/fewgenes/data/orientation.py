@@ -51,7 +51,7 @@ class _Overlap:
     """How many of some ids the label table knows."""
 
     def __init__(self, ids: Sequence[str], keys: set[str], *, exactly: bool) -> None:
-        found = keys.intersection(ids) if exactly else set(match_ids(ids, keys).keys)
+        found = keys.intersection(ids) if exactly else set(match_ids(ids, keys).keys.values())
         self.count, self.share = len(found), len(found) / max(1, len(ids))
         # Numbers meet by chance: Entrez ids, row numbers, ages. Names do not.
         self.is_telling = self.count > 1 and not all(map(is_whole, found))
@@ -70,7 +70,9 @@ class _Matches:
             if any(2 * len(across.intersection(ids)) > len(across) > 2 for ids in (grid.header, *grid.text.values())):
                 self.keys = across
                 self._compare(grid, exactly=True)
-        if self.keys and not (self.in_rows.is_telling or self.in_columns.is_telling or self.in_columns.share > 0.5):
+        named_rows = self.in_rows.share > 0.5 and not is_row_number(self.column or "", grid.text[self.column or ""])
+        is_settled = self.in_rows.is_telling or self.in_columns.is_telling or self.in_columns.share > 0.5 or named_rows
+        if self.keys and not is_settled:
             self._compare(grid, exactly=False)
 
     def _compare(self, grid: Grid, *, exactly: bool) -> None:
@@ -135,6 +137,8 @@ def _either(for_rows: bool, for_columns: bool) -> bool | None:
 
 
 def _by_column_names(grid: Grid) -> bool | None:
+    if any(name in names.LABEL and len(name) > 1 for cells in list(grid.text.values())[:1] for name in cells[:5]):
+        return False  # a row of classes
     header = [*grid.text, *grid.header[:5], *grid.header[-5:]]
     of_genes = any(name in names.GENE_ID or name in names.GENE_FACT or name in names.DESCRIPTION for name in header)
     of_samples = any(name in names.SAMPLE_ID or name in names.LABEL for name in header)

@@ -100,6 +100,9 @@ def assemble(request: Request) -> Dataset:
     y = column(label_name) if label_name else None
     if request.label_pattern:
         y = labels_from_pattern(matrix.samples.index.to_series() if y is None else y, request.label_pattern)
+        if y.index.has_duplicates and y.tolist() == y.index.tolist():  # the header holds classes in place of names
+            y.index = matrix.samples.index = pd.Index(names.distinct(y.index))
+            matrix.notes.append("The samples are named only by their classes, so they were numbered.")
     if y is not None:
         if y.isna().all():
             raise ValueError(f"No sample has a label in {y.name!r}.{label_choices(matrix.samples)}")

@@ -16,6 +16,7 @@ from fewgenes.data.request import Request
 from fewgenes.data.wording import counted, listed
 
 Columns = Mapping[str, Sequence[str]]
+_REMARK = re.compile(r"^\W*$|^#|\w.* .*\w")
 _AVERAGE = re.compile(r"(.+) \(average\)")
 
 
@@ -57,7 +58,8 @@ def to_matrix(
         matrix.keep_genes(kept_rows)
     for lines, noun in (list(text), "column"), (list(top), "row"):
         if lines:
-            matrix.notes.append(f"Took {counted(len(lines), noun)} as annotation: {listed(lines, 12)}.")
+            kinds = dict.fromkeys(map(names.as_written, lines))
+            matrix.notes.append(f"Took {counted(len(lines), noun)} as annotation: {listed(kinds, 12)}.")
     if remarks := [row_ids[row] for row in sorted(empty_rows) if row_ids[row] and id_column]:
         matrix.notes.append(f"Skipped {counted(len(remarks), 'remark')} among the rows: {listed(remarks)}.")
     return matrix
@@ -146,7 +148,7 @@ def _find_empty_rows(grid: Grid) -> set[int]:
         for row in np.flatnonzero(np.isnan(grid.values[0])).tolist()
         if row not in has_strays
         and sum(bool(cells[row]) for cells in grid.text.values()) <= 1
-        and all(re.search(r"^\W*$|^#|\w.* .*\w", cells[row]) for cells in grid.text.values())
+        and all(_REMARK.search(cells[row]) or names.is_id(cells[row]) for cells in grid.text.values())
         and np.isnan(grid.values[:, row]).all()
     }
 

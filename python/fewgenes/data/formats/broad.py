@@ -23,7 +23,8 @@ def is_gct(lines: list[str]) -> bool:
 
 
 def is_res(lines: list[str]) -> bool:
-    return len(lines) > 2 and lines[0].lower().startswith("description\taccession\t") and lines[2].strip().isdigit()
+    has_count = any(line.strip().isdecimal() for line in lines[1:3])
+    return has_count and lines[0].lower().startswith("description\taccession\t")
 
 
 def is_cls(lines: list[str]) -> bool:
@@ -60,8 +61,7 @@ def read_gct(text: Text, request: Request) -> Matrix:
 def read_res(text: Text, request: Request) -> Matrix:
     """Each value is followed by its A/P/M call, under an empty header."""
     header = Dialect().cells(text.take().rstrip())
-    text.skip(1)
-    n_genes = int(text.take())
+    n_genes = next(int(line) for line in text if line.strip().isdecimal())  # below the scans' names, if any
     header = [*header, ""] if len(header) % 2 else header
     is_text = [place < 2 or place % 2 == 1 for place in range(len(header))]
     grid = read_body(text, Dialect(), header, is_text, request.decimal)

@@ -13,7 +13,7 @@ import pyarrow.csv
 
 from fewgenes.data import names
 from fewgenes.data.formats.grid import Grid, GridBuilder, find_text_columns
-from fewgenes.data.formats.header import Row, find_header
+from fewgenes.data.formats.header import Row, classes_above, find_header
 from fewgenes.data.formats.numbers import MISSING, find_style
 from fewgenes.data.formats.text import Dialect, Text
 from fewgenes.data.request import Request
@@ -27,10 +27,11 @@ _QUOTED = re.compile(r'(?<![^\s,;|])(?:"[^"]*")+')
 
 
 def read_grid(text: Text, request: Request) -> Grid:
-    dialect, header, skipped = _open_table(text, of_matrix=True)
+    dialect, header, above = _open_table(text, of_matrix=True)
+    classes = classes_above(above, header, request.named_in_matrix)
     is_text = find_text_columns(header, _first_rows(text, dialect), request.named_in_matrix)
-    grid = read_body(text, dialect, header, is_text, request.decimal)
-    grid.notes += skipped_note(skipped)
+    grid = read_body(text, dialect, header, is_text, request.decimal, first=classes)
+    grid.notes += skipped_note(above, classes)
     return grid
 
 
@@ -57,16 +58,24 @@ def text_table(header: Row, rows: Iterable[tuple[int, Row]]) -> pd.DataFrame:
     return table.loc[:, [bool(name) or any(row[place] for row in body) for place, name in enumerate(header)]]
 
 
-def skipped_note(lines: int) -> list[str]:
+def skipped_note(above: Sequence[Row], used: Sequence[Row]) -> list[str]:
+    lines = sum(map(any, above)) - len(used)
     return [f"Skipped {counted(lines, 'line')} above the header."] if lines else []
 
 
 def read_body(
-    text: Text, dialect: Dialect, header: Row, is_text: Sequence[bool], decimal: str | None, end: str | None = None
+    text: Text,
+    dialect: Dialect,
+    header: Row,
+    is_text: Sequence[bool],
+    decimal: str | None,
+    end: str | None = None,
+    first: Sequence[Row] = (),
 ) -> Grid:
-    """The rows below a header, down to the line that starts with `end`, which must then be there."""
+    """The `first` rows and those below a header, down to the line that starts with `end`, which must be there."""
     cells = (cell for row in _first_rows(text, dialect) for cell, flag in zip(row, is_text, strict=False) if not flag)
     builder = GridBuilder(header, is_text, find_style(islice(cells, _STYLE_CELLS), dialect.delimiter, decimal))
+    builder.add_rows(enumerate(first))
     size = int(np.clip(_ROWS_A_BLOCK * max(map(len, text.head()), default=0), _SMALLEST_BLOCK, _LARGEST_BLOCK))
     has_ended = False
     while not has_ended:
@@ -84,7 +93,9 @@ def read_body(
 
 def find_dialect(lines: Sequence[str]) -> Dialect:
     """The delimiter that cuts the most lines into the same number of cells."""
-    lines = [_QUOTED.sub("text", line) for line in lines if line.strip() and not line.startswith("#")][:50]
+    lines = [line for line in lines if line.strip() and not line.startswith("#")][:50]
+    repeat = 3 * len(set(lines)) <= 2 * len(lines)
+    lines = [_QUOTED.sub("text", line) for line in lines]
 
     def regular(counts: Iterable[int]) -> int:
         """How many lines share the commonest count; none if most lines lack the delimiter."""
@@ -98,11 +109,12 @@ def find_dialect(lines: Sequence[str]) -> Dialect:
         return Dialect("\t")
     if scores[best]:
         return Dialect(best)
-    return Dialect(" " if 2 * regular(len(line.split()) - 1 for line in lines) > len(lines) else "\t")
+    # Lines that repeat are a list of labels such as "Luminal A", and not two columns.
+    return Dialect(" " if not repeat and 2 * regular(len(line.split()) - 1 for line in lines) > len(lines) else "\t")
 
 
-def _open_table(text: Text, *, of_matrix: bool, wanted: str | None = None) -> tuple[Dialect, Row, int]:
-    """Read down to the header; the number is of the lines above it."""
+def _open_table(text: Text, *, of_matrix: bool, wanted: str | None = None) -> tuple[Dialect, Row, list[Row]]:
+    """The dialect, the header and the rows above it."""
     if "".join(text.head()[:1]).lower().startswith("sep="):  # Excel's hint
         text.skip(1)
     dialect = find_dialect(text.head())
@@ -113,7 +125,7 @@ def _open_table(text: Text, *, of_matrix: bool, wanted: str | None = None) -> tu
         ends.append(reader.line_num)
     place, header = find_header(rows, of_matrix=of_matrix, wanted=wanted)
     text.skip(ends[place + 1])
-    return dialect, header, sum(map(any, rows[:place]))
+    return dialect, header, rows[:place]
 
 
 def _first_rows(text: Text, dialect: Dialect) -> list[Row]:
@@ -139,14 +151,14 @@ def _add_with_arrow(builder: GridBuilder, block: str, dialect: Dialect) -> bool:
     """The quick way, for a regular block. Any other is left to `add_rows`, which can say what is wrong with it."""
     columns = [str(place) for place in range(len(builder.header))]
     types = dict.fromkeys(columns, pa.float64()) | {columns[place]: pa.string() for place in builder.text_places}
-    encoded = block.encode()
-    if dialect.delimiter == " " and ("\t" in block or "  " in block):
+    if not builder.number_places or (dialect.delimiter == " " and ("\t" in block or "  " in block)):
         return False
+    encoded, quote = block.encode(), dialect.quote in block and dialect.quote
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(encoded),
             pyarrow.csv.ReadOptions(column_names=columns, use_threads=False, block_size=len(encoded) + 1),
-            pyarrow.csv.ParseOptions(delimiter=dialect.delimiter, quote_char=dialect.quote, newlines_in_values=True),
+            pyarrow.csv.ParseOptions(delimiter=dialect.delimiter, quote_char=quote, newlines_in_values=True),
             pyarrow.csv.ConvertOptions(
                 column_types=types, null_values=list(MISSING), decimal_point=builder.style.decimal
             ),
@@ -156,8 +168,8 @@ def _add_with_arrow(builder: GridBuilder, block: str, dialect: Dialect) -> bool:
     text = [table.column(place).to_pylist() for place in builder.text_places]
     if any("\n" in (joined := "".join(cells)) or f" {dialect.quote}" in joined for cells in text):
         return False
-    values = np.empty((len(builder.number_places), table.num_rows))
-    for row, place in enumerate(builder.number_places):
-        values[row] = table.column(place).to_numpy()
-    builder.add_parsed(values.T, [[cell.strip() for cell in cells] for cells in text])
+    for numbers in table.select(builder.number_places).combine_chunks().to_batches():  # one batch, or none if blank
+        builder.add_parsed(
+            numbers.to_tensor(null_to_nan=True).to_numpy(), [[cell.strip() for cell in cells] for cells in text]
+        )
     return True

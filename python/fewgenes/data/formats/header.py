@@ -30,7 +30,9 @@ def find_header(rows: Sequence[Row], *, of_matrix: bool, wanted: str | None = No
         place = holding[0]
     elif not _has_corner(rows[place], width) and (_filled(rows[place]) < width or width <= 2 or place + 1 not in used):
         # In a narrow table a title is as wide as a row, and only the header's first cell tells them apart.
-        place = next((place for place in candidates if _has_corner(rows[place], width)), place)
+        # A row of values may lack its id too, so a header of numbers has to follow a blank line.
+        heads = (at for at in candidates if not (of_matrix and _ends_in_number(rows[at]) and at - 1 in used))
+        place = next((at for at in heads if _has_corner(rows[at], width)), place)
 
     below = next((later_place for later_place in plain if later_place > place), None)
     if of_matrix and below is not None and _spans(rows[place], rows[below], width):
@@ -44,12 +46,25 @@ def find_header(rows: Sequence[Row], *, of_matrix: bool, wanted: str | None = No
     return place, _aligned(header, body, of_matrix)
 
 
+def classes_above(rows: Sequence[Row], header: Row, named: Sequence[str]) -> list[Row]:
+    """Those of the rows above a header that label its columns."""
+    return [
+        row[: len(header)]
+        for row in rows
+        if _extent(row) == _extent(header) > 2 and (row[0] in names.LABEL or names.find(row[0], named))
+    ]
+
+
 def _filled(row: Row) -> int:
     return len(row) - row.count("")
 
 
 def _extent(row: Row) -> int:
     return next((place for place in range(len(row), 0, -1) if row[place - 1]), 0)
+
+
+def _ends_in_number(row: Row) -> bool:
+    return is_number_like(row[_extent(row) - 1])
 
 
 def _has_corner(row: Row, width: int) -> bool:
@@ -63,13 +78,13 @@ def _spans(upper: Row, lower: Row, width: int) -> bool:
     """Whether `upper` groups the columns, as with classes above sample names, and `lower` names them."""
     upper, lower = ([cell for cell in row if cell] for row in (upper, lower))
     lower_names_them = len(set(lower)) == len(lower) >= width - 1 and not any(map(is_number_like, lower))
-    return lower_names_them and len(set(upper)) < len(lower) - 1
+    return lower_names_them and len(set(upper)) < len(upper)
 
 
 def _is_commented_header(comment: Row, first: Row, of_matrix: bool) -> bool:
     if not comment[0].startswith("#") or _extent(comment) != _extent(first) or not first[0] or names.is_id(first[0]):
         return False
-    return names.is_id(comment[0]) or (of_matrix and is_number_like(first[_extent(first) - 1]))
+    return names.is_id(comment[0]) or (of_matrix and _ends_in_number(first))
 
 
 def _aligned(header: Row, body: Sequence[Row], of_matrix: bool) -> Row:

@@ -100,9 +100,9 @@ def find_style(cells: Iterable[str], delimiter: str, decimal: str | None) -> Num
     usual = "," if delimiter == ";" else "."
     if not doubtful:
         return NumberStyle(usual)
-    # 1.152 beside 876 may be a count; with nothing like 876 about, it is a value with three decimals.
+    # 1.152 beside 876 may be a count, though not in a locale that puts commas between cells.
     mark, example = doubtful.popitem()
-    if not has_hundreds and not doubtful and mark in (".", usual):
+    if (delimiter == "," or not has_hundreds) and not doubtful and mark in (".", usual):
         return NumberStyle(mark)
     raise ValueError(
         f"{example!r} could have a decimal mark or a thousands separator. Name the decimal mark: "

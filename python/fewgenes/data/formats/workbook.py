@@ -9,7 +9,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 from fewgenes.data import names
 from fewgenes.data.formats.delimited import skipped_note, text_table
 from fewgenes.data.formats.grid import Grid, GridBuilder, find_text_columns
-from fewgenes.data.formats.header import Row, find_header
+from fewgenes.data.formats.header import Row, classes_above, find_header
 from fewgenes.data.formats.numbers import as_text, find_style
 from fewgenes.data.request import Request
 from fewgenes.data.wording import listed
@@ -30,9 +30,11 @@ def read_grid(path: Path, request: Request) -> Grid:
         if isinstance(cell, str) and not flag
     )
     builder = GridBuilder(header, is_text, find_style(stored_as_text, "\t", request.decimal))
+    classes = classes_above(head[:place], header, request.named_in_matrix)
+    builder.add_rows(enumerate(classes))
     builder.add_rows(enumerate(_as_text(rows[place + 1 :], builder.style.decimal), place + 2))
     grid = builder.finish()
-    grid.notes += notes + skipped_note(sum(map(any, head[:place])))
+    grid.notes += notes + skipped_note(head[:place], classes)
     return grid
 
 
