@@ -97,6 +97,11 @@ def test_genes_at_a_floor_do_not_become_markers_of_a_dimmer_class():
     assert model.markers_.max() < 100
 
 
+def test_samples_that_differ_only_by_array_effect_are_refused():
+    with pytest.raises(ValueError, match="No gene differs"):
+        fg.PrototypeClassifier().fit(np.add.outer(np.arange(8.0), np.arange(32.0)), list("aaaabbbb"))
+
+
 def test_without_the_array_effect_only_the_markers_matter():
     X, y = planted([10, 10])
     model = fg.PrototypeClassifier(array_effect=False).fit(X, y)

@@ -23,7 +23,7 @@ def rank_tests(values: Floats, codes: Indices) -> RankTests:
     """Large-sample tests, corrected for ties. A constant gene has z = 0 and p = 1."""
     n_samples = len(codes)
     sizes = np.bincount(codes)[:, None]
-    blocks = np.array_split(values, min(values.size // _BLOCK_VALUES + 1, values.shape[1]), axis=1)
+    blocks = np.array_split(values, values.size // _BLOCK_VALUES + 1, axis=1)
     ranks = np.hstack([rankdata(block.T.copy(), axis=1).T for block in blocks]) - (n_samples + 1) / 2
     spreads = ranks.std(axis=0, ddof=1)  # the ranks' own spread is the correction for ties
     shifts = group_means(ranks, codes) / np.where(spreads > 0, spreads, 1)
