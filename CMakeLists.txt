@@ -1,0 +1,63 @@
+cmake_minimum_required(VERSION 3.20...3.31)
+project(fewgenes LANGUAGES CXX)
+
+option(FEWGENES_TESTS "Build the core's own tests instead of the Python module" OFF)
+option(FEWGENES_STRICT "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# pybind11 would turn this on, and it could move wide instructions into code that must run anywhere.
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+
+# Fused multiply-adds would make results differ between processors.
+add_compile_options(-ffp-contract=off -Wall -Wextra $<$<BOOL:${FEWGENES_STRICT}>:-Werror>)
+
+find_package(Threads REQUIRED)
+find_package(OpenMP COMPONENTS CXX)
+
+add_library(core STATIC
+  cpp/cells.cpp cpp/clerk.cpp cpp/dispatch.cpp cpp/duel_choice.cpp cpp/duels.cpp cpp/exact.cpp cpp/findings.cpp
+  cpp/funnel.cpp cpp/game.cpp cpp/judge.cpp cpp/matrix.cpp cpp/plan.cpp cpp/scan.cpp cpp/stage.cpp cpp/study.cpp
+  cpp/subsets.cpp cpp/team.cpp cpp/walker.cpp)
+target_include_directories(core PUBLIC cpp)
+target_link_libraries(core PUBLIC Threads::Threads)
+if(OpenMP_CXX_FOUND)
+  target_link_libraries(core PUBLIC OpenMP::OpenMP_CXX)
+else()
+  message(WARNING "No OpenMP: fewgenes will use one core. On macOS, install libomp and build again.")
+endif()
+
+function(add_kernel name)
+  add_library(kernel_${name} OBJECT cpp/kernel.cpp)
+  target_compile_definitions(kernel_${name} PRIVATE FEWGENES_TARGET=${name} FEWGENES_TARGET_NAME="${name}")
+  target_compile_options(kernel_${name} PRIVATE ${ARGN})
+  target_sources(core PRIVATE $<TARGET_OBJECTS:kernel_${name}>)
+endfunction()
+
+add_kernel(baseline)
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__x86_64__ "" FEWGENES_X86_64)
+if(FEWGENES_X86_64)
+  # cpp/dispatch.cpp checks the processor for the same features.
+  set(avx2_flags -mavx2 -mbmi -mbmi2 -mpopcnt)
+  add_kernel(avx2 ${avx2_flags})
+  add_kernel(avx512 ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+  target_compile_definitions(core PRIVATE FEWGENES_WIDE_KERNELS)
+endif()
+
+if(FEWGENES_TESTS)
+  enable_testing()
+  add_executable(core_tests tests/cpp/core_tests.cpp)
+  target_link_libraries(core_tests PRIVATE core)
+  add_test(NAME core_tests COMMAND core_tests)
+else()
+  set(PYBIND11_FINDPYTHON ON)
+  find_package(pybind11 CONFIG REQUIRED)
+  pybind11_add_module(_core cpp/bindings.cpp)
+  target_link_libraries(_core PRIVATE core)
+  install(TARGETS _core DESTINATION fewgenes)
+endif()

@@ -1,0 +1,84 @@
+#include "duels.hpp"
+
+#include <algorithm>
+
+namespace fewgenes {
+
+Duels::Duels(const Study& study, std::vector<Duel> duels)
+    : by_sample_(std::move(duels)), words_(words_for(static_cast<int>(by_sample_.size()))) {
+  std::vector<int> index_of(study.classes().stride, -1);
+  const auto index = [&](int sample) {
+    if (index_of[sample] < 0) {
+      index_of[sample] = static_cast<int>(samples_.size());
+      samples_.push_back(sample);
+    }
+    return index_of[sample];
+  };
+  for (const Duel duel : by_sample_)
+    by_index_.push_back({.positive = index(duel.positive), .negative = index(duel.negative)});
+  involving_ = Buffer<Word>(samples_.size() * words_, 0);
+  for (int at = 0; at < std::ssize(by_index_); ++at) {
+    for (const std::size_t sample : {by_index_[at].positive, by_index_[at].negative})
+      set_bit(&involving_[sample * words_], at);
+  }
+  assign_slots(study);
+}
+
+// A sample that costs as much as several of the other class may stand in that many matches.
+void Duels::assign_slots(const Study& study) {
+  const auto [cheap, dear] = std::minmax(study.classes().positive_cost, study.classes().negative_cost);
+  Cost copies = dear / cheap;
+  if ((copies + 1) * std::min(cheap, dear / (copies + 1)) > copies * cheap * dear / (dear - (dear % cheap / 2)))
+    ++copies;
+  match_cost_ = std::min(cheap, dear / copies);
+
+  std::vector<std::vector<int>> slots_of(samples_.size());
+  std::vector<std::size_t> uses(samples_.size());
+  const auto next_slot = [&](int index) {
+    std::vector<int>& slots = slots_of[index];
+    if (std::ssize(slots) < (study.cost(samples_[index]) == dear ? copies : 1)) slots.push_back(slot_count_++);
+    return static_cast<std::uint16_t>(slots[uses[index]++ % slots.size()]);
+  };
+  for (const Duel duel : by_index_)
+    slots_.push_back({.positive = next_slot(duel.positive), .negative = next_slot(duel.negative)});
+}
+
+DuelView Duels::view() const {
+  return {.duels = by_index_.data(),
+          .count = static_cast<int>(by_index_.size()),
+          .words = words_,
+          .samples = samples_.data(),
+          .sample_count = static_cast<int>(samples_.size()),
+          .involving = involving_.data(),
+          .slots = slots_.data(),
+          .slot_count = slot_count_};
+}
+
+Tables::Tables(const Study& study, const Kernel& kernel, std::shared_ptr<const Duels> duels, double gap, Team& team)
+    : duels_(std::move(duels)), gap_(gap), useful_(words_for(study.positions()), 0) {
+  view_.duels = duels_->view();
+  // An odd number of rows keeps the blocks out of each other's cache sets.
+  view_.block_stride = static_cast<std::size_t>(view_.duels.count | 1) * kBlockWords;
+  const std::size_t blocks = words_for(study.positions()) / kBlockWords;
+  losses_ = Buffer<Word>(blocks * kBlockBits * words());
+  winners_ = Buffer<Word>(blocks * view_.block_stride);
+  view_.losses = losses_.data();
+  view_.winners = winners_.data();
+  const StudyView genes = study.view();
+  team.for_each(blocks, [&](std::size_t block, int) {
+    const Buffer<double> scratch(static_cast<std::size_t>(view_.duels.sample_count) * kBlockWords);
+    kernel.fill_block(genes, view_, static_cast<int>(block), gap, scratch.data());
+  });
+
+  // Without a gene that never leads by the gap, the rest of the panel does at least as well. That rest is a subset that
+  // separates, provided that the gap is clear of touching for every gene.
+  bool clear = true;
+  for (int position = 0; position < study.positions(); ++position) {
+    clear = clear && gap * study.gene(position).unit > study.gene(position).touch;
+  }
+  for (int position = study.free().begin; position < study.positions(); ++position) {
+    if (!clear || study.best_lead(position) >= gap * study.gene(position).unit) set_bit(useful_.data(), position);
+  }
+}
+
+}  // namespace fewgenes

@@ -1,0 +1,58 @@
+// The duels that the sieve uses, and the tables of who wins them. Any choice of duels is sound; a good one is fast.
+#pragma once
+
+#include <vector>
+
+#include "buffer.hpp"
+#include "study.hpp"
+
+namespace fewgenes {
+
+class Duels {
+ public:
+  // `duels` name samples.
+  Duels(const Study& study, std::vector<Duel> duels);
+
+  [[nodiscard]] DuelView view() const;
+  [[nodiscard]] const std::vector<Duel>& list() const { return by_sample_; }
+  // Each lost duel in a matching of slots costs at least this.
+  [[nodiscard]] Cost match_cost() const { return match_cost_; }
+
+ private:
+  void assign_slots(const Study& study);
+
+  std::vector<Duel> by_sample_;
+  std::vector<Duel> by_index_;
+  std::vector<int> samples_;
+  int words_;
+  Buffer<Word> involving_;
+  std::vector<SlotPair> slots_;
+  int slot_count_ = 0;
+  Cost match_cost_ = 1;
+};
+
+class Tables {
+ public:
+  // With gap > 0 the tables refute panels that cannot reach that gap; with 0, those that do not separate.
+  Tables(const Study& study, const Kernel& kernel, std::shared_ptr<const Duels> duels, double gap, Team& team);
+
+  [[nodiscard]] const TableView& view() const { return view_; }
+  [[nodiscard]] const std::shared_ptr<const Duels>& duels() const { return duels_; }
+  [[nodiscard]] double gap() const { return gap_; }
+  [[nodiscard]] int words() const { return view_.duels.words; }
+  [[nodiscard]] const Word* losses(int position) const {
+    return &losses_[static_cast<std::size_t>(position) * words()];
+  }
+  // The positions that could add something to a panel of that gap.
+  [[nodiscard]] const Word* useful() const { return useful_.data(); }
+
+ private:
+  std::shared_ptr<const Duels> duels_;
+  double gap_;
+  Buffer<Word> losses_;
+  Buffer<Word> winners_;
+  Buffer<Word> useful_;
+  TableView view_{};
+};
+
+}  // namespace fewgenes

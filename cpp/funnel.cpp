@@ -1,0 +1,151 @@
+#include "funnel.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace fewgenes {
+
+Prefix::Prefix(const Study& study, const Tables& tables, int pattern) : tables(&tables), open{} {
+  const int duels = tables.view().duels.count;
+  std::fill_n(open.begin(), duels / kWordBits, ~Word{0});
+  for (int duel = duels / kWordBits * kWordBits; duel < duels; ++duel) set_bit(open.data(), duel);
+  for (int gene = 0; gene < study.required(); ++gene) *this = with(study.required_position(gene, pattern));
+}
+
+Prefix Prefix::with(int position) const {
+  Prefix longer = *this;
+  longer.positions[longer.size++] = position;
+  const Word* lost = tables->losses(position);
+  for (int word = 0; word < tables->words(); ++word) longer.open[word] &= lost[word];
+  return longer;
+}
+
+Funnel::Funnel(const Study& study, const Kernel& kernel, const Team& team, Receiver receiver)
+    : study_(&study),
+      kernel_(&kernel),
+      team_(&team),
+      view_(study.view()),
+      receiver_(std::move(receiver)),
+      perfect_(kBatch),
+      survivors_(study.positions() + 1),
+      tag_scratch_(static_cast<std::size_t>(kClassPadding + 1) * study.classes().stride) {
+  if (study.budget() == 0) return;
+  const std::size_t stride = study.classes().stride;
+  slot_scratch_ = Buffer<Word>(std::size_t{2} * kMaxDuels * kBlockWords);
+  score_scratch_ = Buffer<float>(kMaxVertices * stride);
+  mark_scratch_ = Buffer<Word>(std::size_t{2} * kMaxVertices * (1 + (stride / kWordBits)));
+}
+
+std::span<const int> Funnel::sift(const Prefix& prefix, const Word* allowed, Range range, Cost budget) {
+  const auto matches = static_cast<int>(std::min<Cost>(budget / prefix.tables->duels()->match_cost(), kMaxDuels));
+  // Once few genes are left it is cheaper to try each by itself, where that can be done.
+  const int depth = study_->spare(budget) <= kMaxBranching ? 24 * (1 + matches) : kMaxDuels;
+  const Sift sift = {.open = prefix.open.data(),
+                     .allowed = allowed,
+                     .range = range,
+                     .matches = matches,
+                     .depth = depth,
+                     .scratch = slot_scratch_.data()};
+  return {survivors_.data(), static_cast<std::size_t>(kernel_->sift(prefix.tables->view(), sift, survivors_.data()))};
+}
+
+void Funnel::add(const Prefix& prefix, int last, Cost budget, Bar bar) {
+  Candidate candidate = {.positions = prefix.positions, .budget = budget, .separates = false};
+  candidate.positions[prefix.size] = last;
+  size_ = prefix.size + 1;
+  const Cost spare = study_->spare(budget);
+  if (spare == 0) {
+    add_perfect(candidate.positions, size_, bar.cost == 0 ? bar.gap : 0);
+  } else if (spare > kMaxBranching) {
+    team_->check();
+    if (kernel_->may_fit(view_, size_, candidate.positions.data(), budget, score_scratch_.data(),
+                         mark_scratch_.data())) {
+      receiver_(std::span(&candidate, 1));
+    }
+  } else {
+    Trial trial{};
+    std::ranges::copy(candidate.positions, trial.positions);
+    std::array<Trial, 1 << kMaxBranching> covers;  // NOLINT(cppcoreguidelines-pro-type-member-init): written next
+    const int count =
+        kernel_->cover(prefix.tables->view(), view_.classes, prefix.open.data(), last, budget, trial, covers.data());
+    if (count == 0) return;
+    trials_.insert(trials_.end(), covers.begin(), covers.begin() + count);
+    owners_.resize(trials_.size(), static_cast<int>(branching_.size()));
+    branching_.push_back({.candidate = candidate, .bar = bar, .passed = false});
+    if (trials_.size() >= kBatch) flush();
+  }
+}
+
+std::span<const Verdict> Funnel::screen(std::span<const Trial> trials, int size, Witnesses* witnesses) {
+  team_->check();
+  verdicts_.resize(trials.size());
+  if (!trials.empty()) {
+    kernel_->screen(view_, size, trials.data(), static_cast<int>(trials.size()), verdicts_.data(), witnesses,
+                    tag_scratch_.data());
+  }
+  return verdicts_;
+}
+
+void Funnel::flush() {
+  passed_.clear();
+  pass_perfect();
+  pass_branching();
+  if (!passed_.empty()) receiver_(passed_);
+}
+
+void Funnel::pass_perfect() {
+  const std::span<const Trial> trials(perfect_.data(), std::exchange(perfect_count_, 0));
+  const std::span<const Verdict> verdicts = screen(trials, size_);
+  for (std::size_t at = 0; at < trials.size(); ++at) {
+    if (verdicts[at] == Verdict::refuted) continue;
+    passed_.push_back({.positions = std::to_array(trials[at].positions),
+                       .budget = 0,
+                       .separates = verdicts[at] == Verdict::separates});
+  }
+}
+
+Cost Funnel::spent(const Trial& trial) const {
+  Cost cost = 0;
+  for (int at = 0; at < trial.left_out_count; ++at) cost += study_->cost(trial.left_out[at]);
+  return cost;
+}
+
+// Each wave screens the trials, and each refuted one gives way to those that leave out one more of its witnesses.
+void Funnel::pass_branching() {
+  while (!trials_.empty()) {
+    for (std::size_t at = 0; at < trials_.size(); ++at) {
+      const Bar& bar = branching_[owners_[at]].bar;
+      trials_[at].gap = spent(trials_[at]) == bar.cost ? bar.gap : 0;
+    }
+    witnesses_.resize(trials_.size());
+    const std::span<const Verdict> verdicts = screen(trials_, size_, witnesses_.data());
+    for (std::size_t at = 0; at < trials_.size(); ++at) {
+      Branching& owner = branching_[owners_[at]];
+      if (verdicts[at] != Verdict::refuted && !std::exchange(owner.passed, true)) passed_.push_back(owner.candidate);
+    }
+    for (std::size_t at = 0; at < trials_.size(); ++at) {
+      if (!branching_[owners_[at]].passed) branch(trials_[at], witnesses_[at], owners_[at]);
+    }
+    trials_.swap(next_trials_);
+    owners_.swap(next_owners_);
+    next_trials_.clear();
+    next_owners_.clear();
+  }
+  branching_.clear();
+}
+
+void Funnel::branch(const Trial& trial, const Witnesses& witnesses, int owner) {
+  const Cost left = branching_[owner].candidate.budget - spent(trial);
+  if (left == 0) return;
+  Support samples;
+  for (const int sample : std::span(witnesses.samples).first(2 * static_cast<std::size_t>(size_))) {
+    if (sample >= 0 && study_->cost(sample) <= left) samples.add(sample);
+  }
+  for (const int sample : samples) {
+    Trial& next = next_trials_.emplace_back(trial);
+    next.left_out[next.left_out_count++] = sample;
+    next_owners_.push_back(owner);
+  }
+}
+
+}  // namespace fewgenes

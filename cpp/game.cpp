@@ -1,0 +1,279 @@
+#include "game.hpp"
+
+#include <cmath>
+#include <stdexcept>
+
+#include "exact.hpp"
+#include "tableau.hpp"
+
+namespace fewgenes {
+namespace {
+
+// A score sums at most four products of a weight and a value in [0, 1]. With the rounding of the values, a gap or a
+// mixture of duels is off by less than this times the sum of the weights or shares.
+constexpr double kRounding = 1.5e-15;
+// Entries below this share of their terms are taken for zero. That only steers the pivots.
+constexpr double kNoise = 1e-13;
+// A margin from double precision is kept if it is certified to this relative accuracy.
+constexpr double kAccuracy = 1e-10;
+// Real panels need under 20. More means that rounding has made the method cycle.
+constexpr int kMaxPivots = 60;
+
+double ratio(double a, double b) { return a / b; }
+
+enum class Goal : std::uint8_t { verdict, widest };
+enum class Ending : std::uint8_t { separates, refuted, optimal, unsure };
+
+}  // namespace
+
+// One run of the simplex method.
+template <class Number, int K>
+class Play {
+ public:
+  Play(const Game& game, Signs signs, Goal goal) : game_(game), study_(*game.study_), goal_(goal) {
+    for (int gene = 0; gene < K; ++gene) {
+      const int column = game.columns_[gene];
+      sign_[gene] = ((signs >> gene) & 1) != 0 ? -1 : 1;
+      values_[gene] = study_.matrix().values(column);
+      // With the touching distances as costs, the panel separates if the game is worth more than 1.
+      cost_[gene] = Number(goal == Goal::verdict ? study_.touch(column) : study_.unit(column)) * game.scale_[gene];
+      weight_[gene] = 1;
+    }
+  }
+
+  Ending run() {
+    for (int pivots = 0; kExact || pivots < kMaxPivots; ++pivots) {
+      const int negative = pivots > 0 ? read_weights() : -1;
+      Basic entering{};
+      if (negative >= 0) {
+        entering.column[negative] = 1;
+      } else {
+        entering = worst_duel();
+        if (goal_ == Goal::verdict && gap_ - allowance(kRounding, total(weight_)) > dot(weight_, cost_)) {
+          return Ending::separates;
+        }
+        if (pivots > 0 && gap_ >= tableau_.bound() - allowance(kRounding, total(weight_))) {
+          return goal_ == Goal::widest && (kExact || is_optimal()) ? Ending::optimal : Ending::unsure;
+        }
+      }
+      if (pivots == 0) {
+        tableau_.start(entering.column.data(), cost_.data());
+      } else {
+        tableau_.pivot(entering.column.data(), kExact ? 0 : kNoise);
+      }
+      if (!(tableau_.determinant > 0)) break;
+      for (int row = 0; row < K; ++row) {
+        if (tableau_.entered[row]) basis_[row] = entering;
+      }
+      if (goal_ == Goal::verdict && tableau_.bound() <= tableau_.determinant && is_refuted()) return Ending::refuted;
+    }
+    return Ending::unsure;
+  }
+
+  [[nodiscard]] Support support() const {
+    Support support;
+    for (int row = 0; row < K; ++row) {
+      if (share(row) > 0) {
+        support.add(basis_[row].duel.positive);
+        support.add(basis_[row].duel.negative);
+      }
+    }
+    return support;
+  }
+
+  [[nodiscard]] Plane plane() const {
+    const Number norm = dot(weight_, cost_);
+    Plane plane{.margin = ratio(gap_, norm) / 2, .support = support()};
+    for (int gene = 0; gene < K; ++gene) {
+      // Adding 0 turns a negative zero into a plain one.
+      plane.weights[gene] = (sign_[gene] * ratio(weight_[gene] * game_.scale_[gene], norm)) + 0.0;
+      const double middle = (value(gene, worst_.positive) + value(gene, worst_.negative)) / 2;
+      plane.intercept -= plane.weights[gene] * middle;
+    }
+    return plane;
+  }
+
+ private:
+  static constexpr bool kExact = Tableau<Number, K>::kExact;
+  using Vector = std::array<Number, K>;
+
+  // A duel, whose column ends in 1, or a slack, whose column ends in 0.
+  struct Basic {
+    std::array<Number, K + 1> column;
+    Duel duel;
+  };
+
+  static Number allowance(double share, const Number& of) { return kExact ? Number{} : share * of; }
+
+  static Number total(const Vector& terms) {
+    Number sum{};
+    for (const Number& term : terms) sum = sum + term;
+    return sum;
+  }
+
+  template <class Other>
+  static Number dot(const Vector& a, const Other& b) {
+    Number sum{};
+    for (int gene = 0; gene < K; ++gene) sum = sum + (a[gene] * b[gene]);
+    return sum;
+  }
+
+  [[nodiscard]] double value(int gene, int sample) const { return values_[gene][study_.row(sample)]; }
+
+  [[nodiscard]] Number share(int row) const {
+    return basis_[row].column[K] > 0 && tableau_.share(row) > 0 ? tableau_.share(row) : Number{};
+  }
+
+  // Returns a gene whose weight is negative, or -1.
+  int read_weights() {
+    Number size{};
+    for (int gene = 0; gene < K; ++gene) {
+      weight_[gene] = tableau_.weight(gene);
+      if (weight_[gene] > 0) size = size + weight_[gene];
+    }
+    for (int gene = 0; gene < K; ++gene) {
+      if (weight_[gene] < -allowance(kNoise, size)) return gene;
+      if (weight_[gene] <= allowance(kRounding, size)) weight_[gene] = 0;
+    }
+    return -1;
+  }
+
+  // The kept sample with the lowest score; of equals, the first.
+  [[nodiscard]] int lowest(Range samples, double side) const {
+    Vector weight;
+    for (int gene = 0; gene < K; ++gene) {
+      weight[gene] = weight_[gene] * (side * sign_[gene] * (kExact ? game_.scale_[gene] : 1));
+    }
+    int found = -1;
+    Number least = Game::kAbsent / 2;
+    for (int sample = samples.begin; sample < samples.end; ++sample) {
+      Number score{};
+      if constexpr (kExact) {
+        if (game_.is_left_out(sample)) continue;
+        for (int gene = 0; gene < K; ++gene) score = score + (weight[gene] * value(gene, sample));
+        if (found < 0) least = score + 1;
+      } else {
+        score = game_.absence_[sample];
+        for (int gene = 0; gene < K; ++gene) score += weight[gene] * game_.scaled(gene)[sample];
+      }
+      found = score < least ? sample : found;
+      least = score < least ? score : least;
+    }
+    return std::max(found, samples.begin);
+  }
+
+  Basic worst_duel() {
+    worst_ = {.positive = lowest(study_.positives(), 1), .negative = lowest(study_.negatives(), -1)};
+    Basic basic{.column = {}, .duel = worst_};
+    for (int gene = 0; gene < K; ++gene) {
+      const Number lead = Number(value(gene, worst_.positive)) - value(gene, worst_.negative);
+      basic.column[gene] = lead * (sign_[gene] * game_.scale_[gene]);
+    }
+    basic.column[K] = 1;
+    gap_ = dot(weight_, basic.column);
+    return basic;
+  }
+
+  // Whether the basis's mixture of duels holds each gene's lead to `limit` times its cost, give or take `leeway`.
+  [[nodiscard]] bool holds_leads_to(const Number& limit, double leeway) const {
+    Vector shares;
+    for (int row = 0; row < K; ++row) shares[row] = share(row);
+    const Number sum = total(shares);
+    for (int gene = 0; gene < K; ++gene) {
+      Number mixture{};
+      for (int row = 0; row < K; ++row) mixture = mixture + (shares[row] * basis_[row].column[gene]);
+      if (!(mixture <= (limit * cost_[gene] * sum) + allowance(leeway, sum))) return false;
+    }
+    return sum > 0;
+  }
+
+  [[nodiscard]] bool is_refuted() const { return holds_leads_to(1, -kRounding); }
+
+  // The weights reach the gap, and the mixture shows that nothing does better on values moved by a rounding error.
+  [[nodiscard]] bool is_optimal() const {
+    const double leeway = kAccuracy * ratio(gap_, total(weight_));
+    return leeway >= kRounding && holds_leads_to(ratio(gap_, dot(weight_, cost_)), std::min(leeway, kNoise / 10));
+  }
+
+  const Game& game_;
+  const Study& study_;
+  Goal goal_;
+  std::array<const double*, K> values_{};
+  std::array<double, K> sign_{};
+  Vector cost_{};
+  Vector weight_{};
+  Tableau<Number, K> tableau_{};
+  std::array<Basic, K> basis_{};
+  Duel worst_{};
+  Number gap_{};
+};
+
+namespace {
+
+template <int K = 1, class Read>
+auto solve(const Game& game, Signs signs, Goal goal, Read read) {
+  if constexpr (K < kMaxSize) {
+    if (game.size() > K) return solve<K + 1>(game, signs, goal, read);
+  }
+  Play<double, K> quick(game, signs, goal);
+  if (const Ending ending = quick.run(); ending != Ending::unsure) return read(quick, ending);
+  Play<Exact, K> exact(game, signs, goal);
+  const Ending ending = exact.run();
+  if (ending == Ending::unsure) throw std::logic_error("the exact simplex method did not finish");
+  return read(exact, ending);
+}
+
+}  // namespace
+
+Game::Game(const Study& study)
+    : study_(&study),
+      scaled_(static_cast<std::size_t>(kMaxSize) * study.classes().stride),
+      absence_(study.classes().stride) {}
+
+void Game::load(std::span<const int> columns) {
+  size_ = static_cast<int>(columns.size());
+  for (int gene = 0; gene < size_; ++gene) {
+    const int column = columns[gene];
+    if (column == columns_[gene] && scale_[gene] != 0) continue;
+    const GeneSummary& summary = study_->matrix().summary(column);
+    int exponent = 0;
+    std::frexp(summary.high - summary.low, &exponent);
+    const double scale = std::ldexp(1, -std::max(exponent, -1000));
+    const double* values = study_->matrix().values(column);
+    double* scaled = &scaled_[gene * absence_.size()];
+    for (const Range samples : {study_->positives(), study_->negatives()}) {
+      for (int sample = samples.begin; sample < samples.end; ++sample) {
+        scaled[sample] = (values[study_->row(sample)] - summary.low) * scale;
+      }
+    }
+    columns_[gene] = column;
+    scale_[gene] = scale;
+  }
+}
+
+std::optional<Support> Game::refute(Signs signs) const {
+  return solve(*this, signs, Goal::verdict, [](const auto& play, Ending ending) {
+    return ending == Ending::refuted ? std::optional(play.support()) : std::nullopt;
+  });
+}
+
+Plane Game::widest(Signs signs) const {
+  return solve(*this, signs, Goal::widest, [](const auto& play, Ending) { return play.plane(); });
+}
+
+double Game::clearance(const Plane& plane, int sample) const {
+  // Measured from a sample on the margin, since the intercept has lost digits where genes have large offsets.
+  const int anchor = *plane.support.begin();
+  double score = study_->is_positive(anchor) ? plane.margin : -plane.margin;
+  for (int gene = 0; gene < size_; ++gene) {
+    const double* values = study_->matrix().values(columns_[gene]);
+    score += plane.weights[gene] * (values[study_->row(sample)] - values[study_->row(anchor)]);
+  }
+  return study_->is_positive(sample) ? score : -score;
+}
+
+double Game::scaled_min_margin(int gene) const {
+  return study_->options().min_margin * study_->unit(columns_[gene]) * scale_[gene];
+}
+
+}  // namespace fewgenes

@@ -1,0 +1,197 @@
+#include "judge.hpp"
+
+#include <algorithm>
+
+#include "cells.hpp"
+
+namespace fewgenes {
+namespace {
+
+// With minimal=False, a panel must be wider than its subsets by more than this share.
+constexpr double kWider = 1e-9;
+
+// Whether test(flips) holds for some subset of the bits of `mask`, the empty one first.
+template <class Test>
+bool any_flips(Signs mask, Test test) {
+  for (Signs flips = 0; flips <= mask; ++flips) {
+    if ((flips & ~mask) == 0 && test(flips)) return true;
+  }
+  return false;
+}
+
+Signs without_bit(Signs bits, int index) { return (bits & ((1U << index) - 1)) | (bits >> (index + 1) << index); }
+
+std::span<const int> columns_of(const Panel& panel) { return std::span(panel.columns).first(panel.size); }
+
+}  // namespace
+
+Judge::Judge(const Study& study, const Team& team)
+    : study_(&study), team_(&team), game_(study), pinned_(study.classes().stride) {}
+
+Panel Judge::load(std::span<const int> positions) {
+  Panel panel;
+  panel.size = static_cast<int>(positions.size());
+  for (const int position : positions) {
+    const SignedGene& gene = study_->gene(position);
+    const auto place = std::ranges::count_if(positions, [&](int p) { return study_->gene(p).column < gene.column; });
+    panel.columns[place] = gene.column;
+    panel.signs |= (gene.sign < 0 ? 1U : 0U) << place;
+  }
+  game_.load(columns_of(panel));
+  return panel;
+}
+
+std::optional<Cost> Judge::cost(std::span<const int> positions, Cost budget) {
+  return find_choices(load(positions).signs, budget) ? std::optional(budget_) : std::nullopt;
+}
+
+std::optional<Panel> Judge::listed(std::span<const int> positions, Bar bar) {
+  Panel panel = load(positions);
+  if (!fit(panel, bar.cost) || (panel.cost == bar.cost && 2 * panel.plane.margin < bar.gap)) return std::nullopt;
+  if (is_beaten_by_other_signs(panel) || !beats_subsets(panel)) return std::nullopt;
+  return panel;
+}
+
+// The genes whose other sign has to be tried. With no sample left out the gap is concave in the weights, so the way to
+// a better plane with another sign passes through a subset that does as well. That settles every free gene.
+Signs Judge::rival_signs(const Panel& panel) const {
+  Signs mask = 0;
+  for (int gene = 0; gene < panel.size && !study_->options().up_only; ++gene) {
+    if (panel.cost > 0 || std::ranges::count(study_->options().required, panel.columns[gene]) != 0) mask |= 1U << gene;
+  }
+  return mask;
+}
+
+bool Judge::is_beaten_by_other_signs(const Panel& panel) {
+  return any_flips(rival_signs(panel), [&](Signs flips) {
+    if (flips == 0) return false;
+    Panel rival = panel;
+    rival.signs ^= flips;
+    return fit(rival, panel.cost) && comes_first(rival, panel);
+  });
+}
+
+// Adding a gene never makes a panel worse, so only the subsets that lack one gene need a look.
+bool Judge::beats_subsets(const Panel& panel) {
+  for (int dropped = 0; dropped < panel.size && panel.size > 1; ++dropped) {
+    if (std::ranges::count(study_->options().required, panel.columns[dropped]) != 0) continue;
+    Panel subset;
+    subset.size = panel.size - 1;
+    std::ranges::remove_copy(columns_of(panel), subset.columns.begin(), panel.columns[dropped]);
+    game_.load(columns_of(subset));
+    const bool matched = any_flips(without_bit(rival_signs(panel), dropped), [&](Signs flips) {
+      subset.signs = without_bit(panel.signs, dropped) ^ flips;
+      if (study_->options().minimal) return find_choices(subset.signs, panel.cost);
+      return fit(subset, panel.cost) &&
+             (subset.cost < panel.cost || panel.plane.margin <= subset.plane.margin * (1 + kWider));
+    });
+    if (matched) return false;
+  }
+  return true;
+}
+
+bool Judge::comes_first(const Panel& a, const Panel& b) const {
+  if (a.cost != b.cost || a.margin_key != b.margin_key) return a < b;
+  if (a.missed == b.missed) return a.signs < b.signs;
+  const auto row = [&](int sample) { return study_->row(sample); };
+  return std::ranges::lexicographical_compare(a.missed, b.missed, {}, row, row);
+}
+
+bool Judge::fit(Panel& panel, Cost budget) {
+  if (!find_choices(panel.signs, budget)) return false;
+  panel.cost = budget_;
+  Panel trial = panel;
+  for (const std::vector<int>& missed : choices_) {
+    team_->check();
+    for (const int sample : missed) game_.leave_out(sample);
+    trial.plane = game_.widest(panel.signs);
+    for (const int sample : missed) game_.put_back(sample);
+    trial.margin_key = margin_key(trial.plane.margin);
+    trial.missed = missed;
+    if (&missed == &*choices_.begin() || comes_first(trial, panel)) panel = trial;
+  }
+  return true;
+}
+
+bool Judge::find_choices(Signs signs, Cost budget) {
+  choices_.clear();
+  budget_ = budget;
+  if (study_->spare(budget) <= kMaxBranching) {
+    branch(signs, 0);
+    return !choices_.empty();
+  }
+  std::set<std::vector<int>> tried;
+  visit_cells(*study_, game_, signs, budget, *team_, [&](std::span<const int> missed, Cost cost) {
+    left_out_.assign(missed.begin(), missed.end());
+    std::ranges::sort(left_out_);
+    if (tried.insert(left_out_).second) {
+      for (const int sample : missed) game_.leave_out(sample);
+      branch(signs, cost);
+      for (const int sample : missed) game_.put_back(sample);
+    }
+    left_out_.clear();
+    return budget_;
+  });
+  return !choices_.empty();
+}
+
+void Judge::branch(Signs signs, Cost spent) {
+  team_->check();
+  const std::optional<Support> refutation = game_.refute(signs);
+  if (!refutation) {
+    if (spent < budget_) choices_.clear();
+    budget_ = spent;
+    std::vector<int> choice = left_out_;
+    std::ranges::sort(choice, {}, [&](int sample) { return study_->row(sample); });
+    choices_.insert(std::move(choice));
+    return;
+  }
+  Support pinned_here;
+  for (const int sample : *refutation) {
+    if (pinned_[sample] != 0 || spent + study_->cost(sample) > budget_) continue;
+    game_.leave_out(sample);
+    left_out_.push_back(sample);
+    branch(signs, spent + study_->cost(sample));
+    left_out_.pop_back();
+    game_.put_back(sample);
+    pinned_[sample] = 1;
+    pinned_here.add(sample);
+  }
+  for (const int sample : pinned_here) pinned_[sample] = 0;
+}
+
+// The widest plane of any signs, for samples that are known to separate with the panel's.
+Plane Judge::refit(const Panel& panel) {
+  Plane best = game_.widest(panel.signs);
+  const bool on_an_edge = std::ranges::count(std::span(best.weights).first(panel.size), 0.0) != 0;
+  for (Signs signs = 0; on_an_edge && !study_->options().up_only && signs < 1U << panel.size; ++signs) {
+    if (signs == panel.signs || game_.refute(signs)) continue;
+    const Plane rival = game_.widest(signs);
+    if (rival.margin > best.margin * (1 + kWider)) best = rival;
+  }
+  return best;
+}
+
+void Judge::count_loo_errors(Panel& panel) {
+  game_.load(columns_of(panel));
+  std::array kept = {study_->classes().negatives, study_->classes().positives};
+  const auto side = [&](int sample) { return study_->is_positive(sample) ? 1 : 0; };
+  for (const int sample : panel.missed) {
+    game_.leave_out(sample);
+    --kept[side(sample)];
+  }
+  panel.loo_errors = static_cast<int>(panel.missed.size());
+  for (const int sample : panel.plane.support) {
+    bool right = false;
+    if (kept[side(sample)] > 1) {
+      game_.leave_out(sample);
+      const Plane plane = refit(panel);
+      game_.put_back(sample);
+      right = game_.clearance(plane, sample) > kWider * plane.margin;
+    }
+    panel.loo_errors += right ? 0 : 1;
+  }
+  for (const int sample : panel.missed) game_.put_back(sample);
+}
+
+}  // namespace fewgenes

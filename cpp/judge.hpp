@@ -1,0 +1,50 @@
+// The last word on a panel: its errors, its plane, and whether the rules list it.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "game.hpp"
+#include "panel.hpp"
+
+namespace fewgenes {
+
+class Judge {
+ public:
+  Judge(const Study& study, const Team& team);
+
+  // What the signed panel at these positions costs, if that is within the budget.
+  std::optional<Cost> cost(std::span<const int> positions, Cost budget);
+
+  // The panel, if it reaches the bar, beats its subsets, and is at its best with these signs. So of all the signed
+  // forms of a panel, at most one is listed.
+  std::optional<Panel> listed(std::span<const int> positions, Bar bar);
+
+  void count_loo_errors(Panel& panel);
+
+ private:
+  Panel load(std::span<const int> positions);
+  [[nodiscard]] Signs rival_signs(const Panel& panel) const;
+  bool beats_subsets(const Panel& panel);
+  bool is_beaten_by_other_signs(const Panel& panel);
+
+  // Gives the loaded panel its least cost within the budget and the widest plane at that cost, or returns false.
+  bool fit(Panel& panel, Cost budget);
+  // Fills `choices_` with the cheapest sets of samples to leave out, and lowers `budget_` to their cost.
+  bool find_choices(Signs signs, Cost budget);
+  void branch(Signs signs, Cost spent);
+  [[nodiscard]] bool comes_first(const Panel& a, const Panel& b) const;
+  Plane refit(const Panel& panel);
+
+  const Study* study_;
+  const Team* team_;
+  Game game_;
+  Cost budget_ = 0;
+  std::vector<int> left_out_;
+  std::vector<char> pinned_;  // samples that this branch keeps, since an earlier one tried leaving them out
+  std::set<std::vector<int>> choices_;
+};
+
+}  // namespace fewgenes

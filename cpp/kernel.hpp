@@ -1,0 +1,161 @@
+// The vector kernels. kernel.cpp is compiled once for each instruction set, and sees only the plain data below.
+//
+// Kernels are filters. They may differ in what they let through, but each rejects only what it has proved cannot be
+// listed, so the table of results is the same on all of them.
+#pragma once
+
+#include "basics.hpp"
+
+namespace fewgenes {
+
+// A gene with the sign of its weight fixed. Its place in the study's list, strongest first, is its position.
+struct SignedGene {
+  const double* values;  // in the caller's sample order
+  const float* scaled;   // (value - centre) / range, in class order
+  double touch;          // a lead of at most this is no win
+  double unit;           // what margins are measured in
+  double per_range;
+  float sign;
+  float balance;  // range / standard deviation: a weight that gives each gene an equal say
+  int column;
+};
+
+struct StudyView {
+  Classes classes;
+  const SignedGene* genes;
+  int positions;
+  const int* rows;  // each sample's row in the caller's matrix
+};
+
+// A duel's samples as slots, each of which can stand in one match. A dear sample has several.
+struct SlotPair {
+  std::uint16_t positive;
+  std::uint16_t negative;
+};
+
+struct DuelView {
+  const Duel* duels;  // as indices into `samples`
+  int count;
+  int words;  // in a bit set of duels
+  const int* samples;
+  int sample_count;
+  const Word* involving;  // for each of `samples`, the duels that it is in
+  const SlotPair* slots;
+  int slot_count;
+};
+
+// Who loses which duel, both ways round.
+struct TableView {
+  DuelView duels;
+  Word* losses;   // for each position, the duels that it loses
+  Word* winners;  // for each block of positions and each duel, the positions that win it
+  std::size_t block_stride;
+};
+
+constexpr int kMaxDuels = 4096;
+
+// Up to this many errors are found by branching on samples. Beyond it, the space of planes is cut into cells.
+constexpr int kMaxBranching = 3;
+
+// Does this signed panel separate, by more than `gap` if that is above 0, once `left_out` are removed?
+struct Trial {
+  int positions[kMaxSize];
+  int left_out[kMaxBranching];
+  int left_out_count;
+  double gap;
+};
+
+enum class Verdict : std::uint8_t { refuted, separates, unsure };
+
+// The samples of a proof that a trial fails, with -1 for none. One of them must go for it to succeed.
+struct Witnesses {
+  int samples[2 * kMaxSize];
+};
+
+struct PositionPair {
+  int first;
+  int second;
+};
+
+// NOLINTNEXTLINE(cppcoreguidelines-virtual-class-destructor): a destructor would put shared code in the kernels
+class PairSink {
+ public:
+  // Each pair wins all the duels that `lead` leaves open.
+  virtual void take(int lead, const PositionPair* pairs, int count) = 0;
+  // Called now and then. It throws to end the join.
+  virtual void check() = 0;
+};
+
+// Find the two last genes of a panel, for a group of alternative third-last genes, the leads.
+struct Join {
+  const Word* open;    // duels lost by every gene before the leads
+  const Word* common;  // those also lost by every lead
+  const int* leads;
+  int lead_count;
+  const Word* allowed;  // positions
+  Range second_last;
+  int end;  // of the last gene's range
+  PairSink* sink;
+  // Scratch, each of 2 * (positions + kBlockBits) items.
+  Word* patterns;
+  int* members;
+};
+
+// In rough cycles: what the join spent on its own, and on pairs that got through only because leads were grouped.
+struct JoinEffort {
+  double joining;
+  double sorting_out;
+};
+
+// Find the last gene of a panel.
+struct Sift {
+  const Word* open;  // duels lost by every other gene
+  const Word* allowed;
+  Range range;
+  int matches;    // a gene is refuted once it has lost more than this many duels that share no slot
+  int depth;      // how many open duels to try
+  Word* scratch;  // a block for each slot
+};
+
+struct Kernel {
+  const char* name;
+
+  // Fills one block of positions of the tables. With gap > 0 a win needs a lead of that many units.
+  // `scratch` holds a block for each sample in the duels.
+  void (*fill_block)(const StudyView&, const TableView&, int block, double gap, double* scratch);
+
+  // Moves to the front of `leads` a group whose members all lose `least` or more of the open duels, or else one lead.
+  int (*gather_group)(const TableView&, const Word* open, int* leads, int count, int least, Word* common);
+
+  JoinEffort (*join)(const TableView&, const Join&);
+
+  // Writes the positions that survive, in no set order, and returns how many.
+  int (*sift)(const TableView&, const Sift&, int* survivors);
+
+  // Writes a copy of `trial` for each way to leave out, within `budget`, a sample of every duel that is both open and
+  // lost by `last`. Returns how many: at most 2 ^ kMaxBranching.
+  int (*cover)(const TableView&, const Classes&, const Word* open, int last, Cost budget, const Trial& trial,
+               Trial* out);
+
+  // Decides trials in single precision. `witnesses` may be null. `scratch` holds (kClassPadding + 1) * stride items.
+  void (*screen)(const StudyView&, int size, const Trial* trials, int count, Verdict* verdicts, Witnesses* witnesses,
+                 std::int32_t* scratch);
+
+  // False if every plane of the signed panel is proved to cost more than `budget`.
+  // For each of kMaxVertices, `scores` has room for every sample and `marks` for two bit sets of samples.
+  bool (*may_fit)(const StudyView&, int size, const int* positions, Cost budget, float* scores, Word* marks);
+};
+
+constexpr int kMaxVertices = 64;
+
+namespace baseline {
+extern const Kernel kernel;
+}
+namespace avx2 {
+extern const Kernel kernel;
+}
+namespace avx512 {
+extern const Kernel kernel;
+}
+
+}  // namespace fewgenes

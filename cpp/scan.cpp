@@ -1,0 +1,102 @@
+#include "scan.hpp"
+
+#include <chrono>
+#include <cmath>
+#include <numeric>
+
+#include "walker.hpp"
+
+namespace fewgenes {
+
+Scan::Scan(const Matrix& matrix, std::span<const bool> is_positive, Options options, const Kernel& kernel, Team& team)
+    : kernel_(&kernel),
+      study_(matrix, is_positive, std::move(options), team),
+      findings_(study_),
+      in_progress_(kMaxCounters) {
+  for (int size = std::max(study_.required(), 1); size <= study_.options().max_size; ++size) {
+    const std::vector<Unit> units = plan_units(study_, size, study_.positions());
+    units_.insert(units_.end(), units.begin(), units.end());
+  }
+}
+
+void Scan::run(std::span<const int> numbers, Team& team, bool has_taker) {
+  for (int size = 1; size <= kMaxSize; ++size) {
+    std::vector<int> of_size;
+    std::ranges::copy_if(numbers, std::back_inserter(of_size),
+                         [&](int number) { return units_.at(number).size == size; });
+    if (!of_size.empty()) run_stage(prepare(size, team), units_, of_size, team, has_taker);
+  }
+}
+
+Stage Scan::prepare(int size, Team& team) {
+  const int free_genes = size - study_.required();
+  std::unique_ptr<Sieve>& sieve = sieves_[size];
+  if (!subsets_[size]) {
+    const bool is_deep = free_genes > 2;
+    std::shared_ptr<const Tables>& tables = tables_[is_deep ? 1 : 0];
+    if (!tables)
+      tables = plain_tables(study_, *kernel_, is_deep ? study_.options().max_size - study_.required() : 2, team);
+    sieve = std::make_unique<Sieve>(study_, *kernel_, free_genes, tables);
+    if (study_.options().prunes() && free_genes > 1) warm_up(size, *sieve, team);
+    CompletionFinder finder(study_, *kernel_, team);
+    subsets_[size] =
+        std::make_unique<Subsets>(study_, *tables, free_genes, study_.positions(), findings_.bar(size).cost, finder);
+  }
+  return {.size = size, .end = study_.positions(), .sieve = sieve.get(), .subsets = subsets_[size].get()};
+}
+
+// Panels of the strongest genes alone set a bar before the scan starts. The scan finds them again.
+void Scan::warm_up(int size, Sieve& sieve, Team& team) {
+  const int free_genes = size - study_.required();
+  const double enough = 2.0 * static_cast<double>(*study_.options().top) * std::tgamma(free_genes + 1);
+  for (double strongest = std::pow(enough, 1.0 / free_genes) + size; 8 * strongest <= study_.positions();
+       strongest *= 4) {
+    const int end = study_.free().begin + static_cast<int>(strongest);
+    CompletionFinder finder(study_, *kernel_, team);
+    Subsets subsets(study_, sieve.plain(), free_genes, end, findings_.bar(size).cost, finder);
+    run_stage({.size = size, .end = end, .sieve = &sieve, .subsets = &subsets}, plan_units(study_, size, end), {}, team,
+              false);
+    // Larger panels with many errors are slow, and their progress should show.
+    if (free_genes > 2 && study_.spare(findings_.bar(size).cost) > kMaxBranching) break;
+  }
+}
+
+// With no numbers it runs all of `units` and reports none of them.
+void Scan::run_stage(const Stage& stage, std::span<const Unit> units, std::span<const int> numbers, Team& team,
+                     bool has_taker) {
+  std::vector<std::unique_ptr<Walker>> walkers(team.threads());
+  Counter unreported;
+  team.for_each(numbers.empty() ? units.size() : numbers.size(), [&](std::size_t index, int thread) {
+    std::atomic<double>& covered = (numbers.empty() ? unreported : in_progress_[thread % kMaxCounters]).value;
+    std::unique_ptr<Walker>& walker = walkers[thread];
+    if (!walker) walker = std::make_unique<Walker>(study_, *kernel_, stage, findings_, team, has_taker, covered);
+    const int number = numbers.empty() ? static_cast<int>(index) : numbers[index];
+    const auto began = std::chrono::steady_clock::now();
+    const std::int64_t count = walker->walk(units[number], number);
+    if (numbers.empty()) return;
+    const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - began;
+    findings_.finish({.unit = number, .count = count, .seconds = seconds.count()});
+    covered = 0;
+    finished_panels_ += units[number].panels;
+  });
+}
+
+double Scan::covered() const {
+  double panels = finished_panels_;
+  for (const Counter& counter : in_progress_) panels += counter.value;
+  return panels;
+}
+
+std::vector<Panel> Scan::best(Team& team) const {
+  constexpr std::size_t kBatch = 256;
+  std::vector<Panel> panels = findings_.best();
+  team.for_each((panels.size() + kBatch - 1) / kBatch, [&](std::size_t batch, int) {
+    Judge judge(study_, team);
+    for (std::size_t at = batch * kBatch; at < std::min((batch + 1) * kBatch, panels.size()); ++at) {
+      judge.count_loo_errors(panels[at]);
+    }
+  });
+  return panels;
+}
+
+}  // namespace fewgenes

@@ -1,0 +1,86 @@
+#include "subsets.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace fewgenes {
+
+Cost Completions::limit_by_imperfect(int position, Cost budget) const {
+  const auto found = std::ranges::lower_bound(imperfect_, std::pair(position, Cost{0}));
+  return found != imperfect_.end() && found->first == position ? std::min(budget, found->second - 1) : budget;
+}
+
+void remove_perfect(std::vector<Word>& allowed, const Completions& completions) {
+  for (std::size_t word = 0; word < completions.perfect().size(); ++word) allowed[word] &= ~completions.perfect()[word];
+}
+
+CompletionFinder::CompletionFinder(const Study& study, const Kernel& kernel, const Team& team)
+    : study_(&study),
+      judge_(study, team),
+      funnel_(study, kernel, team, [this](std::span<const Candidate> candidates) { receive(candidates); }) {}
+
+Completions CompletionFinder::find(const Tables& tables, int position, const Word* allowed, int end, Cost budget) {
+  const Range range = {position < 0 ? study_->free().begin : position + 1, end};
+  for (int pattern = 0; pattern < study_->patterns(); ++pattern) {
+    const Prefix required(*study_, tables, pattern);
+    const Prefix prefix = position < 0 ? required : required.with(position);
+    size_ = prefix.size + 1;
+    for (const int last : funnel_.sift(prefix, allowed, range, budget)) {
+      if (position < 0 || study_->gene(last).column != study_->gene(position).column) {
+        funnel_.add(prefix, last, budget, {.cost = budget, .gap = 0});
+      }
+    }
+  }
+  funnel_.flush();
+  std::ranges::sort(found_.imperfect_);
+  return std::exchange(found_, {});
+}
+
+Cost CompletionFinder::limit_by_required(const Tables& tables, Cost budget) {
+  for (int pattern = 0; pattern < study_->patterns() && budget >= 0; ++pattern) {
+    const Prefix required(*study_, tables, pattern);
+    if (const auto cost = judge_.cost(std::span(required.positions).first(required.size), budget)) budget = *cost - 1;
+  }
+  return budget;
+}
+
+void CompletionFinder::receive(std::span<const Candidate> candidates) {
+  for (const Candidate& candidate : candidates) {
+    const std::span positions = std::span(candidate.positions).first(size_);
+    const std::optional<Cost> cost = candidate.separates ? 0 : judge_.cost(positions, candidate.budget);
+    if (cost == 0) {
+      found_.perfect_.resize(words_for(study_->positions()));
+      set_bit(found_.perfect_.data(), positions.back());
+    } else if (cost) {
+      found_.imperfect_.emplace_back(positions.back(), *cost);
+    }
+  }
+}
+
+Subsets::Subsets(const Study& study, const Tables& tables, int free_genes, int end, Cost budget,
+                 CompletionFinder& finder)
+    : tables_(&tables),
+      end_(end),
+      knows_pairs_(study.options().minimal && free_genes > 2),
+      required_limit_(budget),
+      allowed_(tables.useful(), tables.useful() + words_for(study.positions())),
+      partners_(knows_pairs_ ? end : 0) {
+  if (!study.options().minimal || free_genes == 0) return;
+  if (study.required() > 0) required_limit_ = finder.limit_by_required(tables, budget);
+  if (free_genes > 1 && required_limit_ >= 0) singles_ = finder.find(tables, -1, allowed_.data(), end, required_limit_);
+  remove_perfect(allowed_, singles_);
+}
+
+// Budgets only fall, so what was found under an earlier one is still enough.
+const Completions& Subsets::partners(int position, Cost budget, CompletionFinder& finder) {
+  if (!knows_pairs_) return none_;
+  const Completions* known = partners_[position].load(std::memory_order_acquire);
+  if (known != nullptr) return *known;
+  auto found = std::make_unique<Completions>(
+      finder.find(*tables_, position, allowed_.data(), end_, singles_.limit(position, limit(budget))));
+  const std::scoped_lock lock(mutex_);
+  partners_[position].store(found.get(), std::memory_order_release);
+  return *owned_.emplace_back(std::move(found));
+}
+
+}  // namespace fewgenes

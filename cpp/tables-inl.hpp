@@ -1,0 +1,82 @@
+// Filling and reading the tables of who loses which duel.
+#pragma once
+
+#include "simd-inl.hpp"
+
+namespace fewgenes::FEWGENES_TARGET {
+
+inline Word* losses_of(const TableView& tables, int position) {
+  return tables.losses + (static_cast<std::size_t>(position) * tables.duels.words);
+}
+
+// The vector of winners from position `base` on, for duel 0. Each later duel's is kBlockWords further.
+inline Word* winners_from(const TableView& tables, int base) {
+  return tables.winners + (base / kBlockBits * tables.block_stride) + (base % kBlockBits / kWordBits);
+}
+
+// Writes the first `most` duels of a set, and returns how many there were.
+template <class Index>
+int list_duels(const Word* set, int words, int most, Index* duels) {
+  int count = 0;
+  for (int word = 0; word < words && count < most; ++word) {
+    for (Word rest = set[word]; rest != 0 && count < most; rest &= rest - 1) {
+      duels[count++] = static_cast<Index>((word * kWordBits) + lowest_bit(rest));
+    }
+  }
+  return count;
+}
+
+// Each lane is one position. The comparison is in double precision, since ties must count as losses.
+inline void fill_losses(const StudyView& study, const TableView& tables, int first, double gap, double* scratch) {
+  const DuelView& duels = tables.duels;
+  const double* values[kVectorWords];
+  Doubles needed;
+  Doubles sign;
+  for (int lane = 0; lane < kVectorWords; ++lane) {
+    const SignedGene& gene = study.genes[lesser(first + lane, study.positions - 1)];
+    values[lane] = gene.values;
+    needed[lane] = (gap > 0 ? gap * gene.unit : gene.touch) * (1 - 1e-9);
+    sign[lane] = gene.sign;
+  }
+  for (int index = 0; index < duels.sample_count; ++index) {
+    const int row = study.rows[duels.samples[index]];
+    Doubles sample;
+    for (int lane = 0; lane < kVectorWords; ++lane) sample[lane] = values[lane][row];
+    store(scratch + (static_cast<std::size_t>(index) * kVectorWords), sample * sign);
+  }
+  const auto sample = [&](int index) {
+    return load<Doubles>(scratch + (static_cast<std::size_t>(index) * kVectorWords));
+  };
+  for (int word = 0; word < duels.words; ++word) {
+    Bits lost{};
+    Bits bit = Bits{} + 1;
+    for (int index = word * kWordBits; index < lesser((word + 1) * kWordBits, duels.count); ++index, bit += bit) {
+      const Duel duel = duels.duels[index];
+      lost = sample(duel.positive) - sample(duel.negative) <= needed ? lost | bit : lost;
+    }
+    for (int lane = 0; lane < kVectorWords; ++lane) losses_of(tables, first + lane)[word] = lost[lane];
+  }
+}
+
+inline void fill_block(const StudyView& study, const TableView& tables, int block, double gap, double* scratch) {
+  const int base = block * kBlockBits;
+  for (int first = base; first < base + kBlockBits; first += kVectorWords) {
+    if (first < study.positions) {
+      fill_losses(study, tables, first, gap, scratch);
+    } else {
+      __builtin_memset(losses_of(tables, first), 0xFF, sizeof(Word) * kVectorWords * tables.duels.words);
+    }
+  }
+  Word* winners = winners_from(tables, base);
+  Bits won[kWordBits];
+  for (int part = 0; part < kBlockWords; ++part) {
+    for (int word = 0; word * kWordBits < tables.duels.count; word += kVectorWords) {
+      transpose([&](int bit) { return ~load<Bits>(losses_of(tables, base + (part * kWordBits) + bit) + word); }, won);
+      for (int index = 0; index < lesser(kVectorBits, tables.duels.count - (word * kWordBits)); ++index) {
+        winners[(((word * kWordBits) + index) * kBlockWords) + part] = won[index % kWordBits][index / kWordBits];
+      }
+    }
+  }
+}
+
+}  // namespace fewgenes::FEWGENES_TARGET
