@@ -1,0 +1,82 @@
+"""The C++ core. Only `fewgenes.search` calls it.
+
+Calls that take `poll` release the GIL. Unless it is None, Python's signal handlers and then `poll()` run about twenty
+times a second on the calling thread, and an exception from either stops the work and passes on.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+_Poll = Callable[[], object] | None
+
+HAS_OPENMP: bool
+
+def instruction_set() -> str: ...
+def instruction_sets() -> list[str]: ...
+def margin_keys(margins: ArrayLike) -> NDArray[np.int64]:
+    """Integers that order margins by their first 10 significant digits."""
+
+class Options:
+    def __init__(
+        self,
+        *,
+        max_size: int,
+        top: int | None,
+        count: bool,
+        max_errors: int | None,
+        balanced: bool,
+        min_margin: float,
+        minimal: bool,
+        standardise: bool,
+        up_only: bool,
+        required: Sequence[int],
+        excluded: Sequence[int],
+    ) -> None: ...
+
+class Matrix:
+    """Borrows finite values, samples by genes in Fortran order. Any number of scans may share it at once."""
+
+    def __init__(self, values: NDArray[np.float64], threads: int, poll: _Poll) -> None: ...
+    @property
+    def checksum(self) -> int: ...
+
+class Scan:
+    """Its numbered work units depend on the values, labels and options alone, and each can run by itself."""
+
+    def __init__(
+        self, matrix: Matrix, is_positive: NDArray[np.bool_], options: Options, threads: int, poll: _Poll
+    ) -> None: ...
+    @property
+    def unit_sizes(self) -> NDArray[np.intc]: ...
+    @property
+    def unit_panels(self) -> NDArray[np.float64]:
+        """How many signed panels each unit looks at."""
+
+    @property
+    def order(self) -> NDArray[np.intc]:
+        """The signed genes in scanning order, as 2 * column + (1 for a negative weight)."""
+
+    @property
+    def covered(self) -> float:
+        """Signed panels looked at so far, those of unfinished units included."""
+
+    def run(self, units: ArrayLike, threads: int, poll: _Poll) -> bool:
+        """Run these units, smaller sizes first; False if `poll` returned False. It may be called again for more.
+
+        With `top=None`, `poll` must call `take`: the threads wait for it rather than pile panels up.
+        """
+
+    def take(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        """What is new since the last call: panels (only with `top=None`), and finished units (unit, count, seconds).
+
+        Each panel names its unit, and never comes later than the news that the unit has finished.
+        """
+
+    def best(self, threads: int, poll: _Poll) -> dict[str, Any]:
+        """The best `top` panels of each size so far. They include those of every finished unit, and maybe others."""
+
+    def raise_bar(self, size: int, cost: int, margin: float) -> None:
+        """Say that `top` panels at least this good are known from elsewhere, so that worse ones can be skipped."""

@@ -1,0 +1,56 @@
+"""Finding the genes that `require` and `exclude` name."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from difflib import get_close_matches
+from os import PathLike
+from pathlib import Path
+
+from fewgenes.data.dataset import Dataset
+from fewgenes.data.wording import listed
+
+
+def find_genes(data: Dataset, names: Iterable[Hashable], option: str) -> list[int]:
+    """The columns of these genes, each an id, a symbol or the path of a file that lists them.
+
+    A symbol excludes all its probes, but to be required it must have only one.
+    """
+    wanted = [gene for name in names for gene in (read_gene_list(name) if isinstance(name, PathLike) else [name])]
+    if not wanted:
+        return []
+    # Files and the command line give text, whatever the ids are.
+    by_id = {str(gene): [column] for column, gene in enumerate(data.X.columns)}
+    by_symbol = defaultdict(list)
+    if "symbol" in data.genes:
+        for column, symbol in enumerate(data.genes["symbol"]):
+            if isinstance(symbol, str):
+                by_symbol[symbol].append(column)
+    columns, unknown = set(), []
+    for name in map(str, wanted):
+        if option == "exclude":
+            found = by_id.get(name, []) + by_symbol.get(name, [])
+        else:
+            found = by_id.get(name) or by_symbol.get(name, [])
+        if not found:
+            unknown.append(name)
+        elif option == "require" and len(found) > 1:
+            raise ValueError(
+                f"The symbol {name!r} stands for {len(found)} genes ({listed(data.X.columns[found])}). "
+                "Require one of them by its id."
+            )
+        columns.update(found)
+    if unknown:
+        known = {name.casefold(): name for name in [*by_id, *by_symbol]}
+        close = [known[name] for name in get_close_matches(unknown[0].casefold(), known, cutoff=0.8)]
+        hint = f" Did you mean {listed(close)}?" if close else " Check the spelling, and that no filter removed it."
+        raise ValueError(f"Unknown gene in {option}: {listed(unknown)}.{hint}")
+    return sorted(columns)
+
+
+def read_gene_list(path: str | PathLike[str]) -> list[str]:
+    """One gene a line. Blank lines and those that start with # are skipped."""
+    lines = (line.strip().strip('"') for line in Path(path).read_text(encoding="utf-8-sig").splitlines())
+    genes = [line for line in lines if line and not line.startswith("#")]
+    if not genes:
+        raise ValueError(f"The gene list {path} is empty.")
+    return genes

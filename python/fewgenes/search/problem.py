@@ -1,0 +1,110 @@
+"""A scan's input, checked and in the form that the core takes."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fewgenes import _core
+from fewgenes.data.classes import choose_classes
+from fewgenes.data.dataset import Dataset
+from fewgenes.data.wording import counted, listed
+from fewgenes.search.genes import find_genes
+from fewgenes.search.options import ScanOptions
+
+_COPY_VALUES = 1 << 16
+
+
+def heed_signals() -> None:
+    """A poll that does nothing itself. The core runs the signal handlers before it calls one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """The compared samples, their classes and the options."""
+
+    data: Dataset
+    positive: Hashable
+    negative: list[Hashable]
+    is_positive: NDArray[np.bool_]
+    options: ScanOptions
+    required: list[int]
+    excluded: list[int]
+
+    @classmethod
+    def pose(cls, data: Dataset, options: ScanOptions, positive: Any = None, negative: Any = None) -> Problem:
+        """`data` has been through `as_dataset`."""
+        if data.y is None:
+            raise ValueError("A scan needs labels: pass y, or give labels= to fewgenes.read.")
+        classes = choose_classes(data.y, positive, negative)
+        required = find_genes(data, options.require, "require")
+        excluded = find_genes(data, options.exclude, "exclude")
+        if both := sorted({*required} & {*excluded}):
+            raise ValueError(f"A gene cannot be both required and excluded: {listed(data.X.columns[both])}.")
+        if len(required) > options.max_size:
+            raise ValueError(
+                f"{counted(len(required), 'gene')} are required, but max_size (--max-size) is {options.max_size}."
+            )
+        if not classes.compared.all():
+            data = data.select_samples(classes.compared)
+        is_positive = classes.is_positive[classes.compared]
+        return cls(data, classes.positive, classes.negative, is_positive, options, required, excluded)
+
+    @property
+    def sizes(self) -> range:
+        return range(1, self.options.max_size + 1)
+
+    def core_options(self) -> _core.Options:
+        options = self.options
+        return _core.Options(
+            max_size=options.max_size,
+            top=options.top,
+            count=options.count,
+            max_errors=options.max_errors,
+            balanced=bool(options.balanced),
+            min_margin=options.min_margin,
+            minimal=options.minimal,
+            standardise=options.scale == "zscore",
+            up_only=options.direction == "up",
+            required=self.required,
+            excluded=self.excluded,
+        )
+
+    def matrix(self, threads: int, poll: Callable[[], object] | None = heed_signals) -> _core.Matrix:
+        return _core.Matrix(gene_major(self.data.X.to_numpy()), threads, poll)
+
+    def hashes(self, matrix: _core.Matrix) -> dict[str, str]:
+        """What tells this input from another."""
+        return {
+            "values": f"{matrix.checksum:016x}",
+            "labels": _digest(self.is_positive.tobytes()),
+            "samples": _digest_ids(self.data.X.index),
+            "genes": _digest_ids(self.data.X.columns),
+        }
+
+
+def gene_major(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The values in Fortran order. Copying in strips that fit the cache is quicker, and lets Ctrl-C in."""
+    if values.flags.f_contiguous and values.flags.aligned:
+        return values
+    copy = np.empty(values.shape, order="F")
+    width = max(_COPY_VALUES // len(values), 64)
+    for start in range(0, values.shape[1], width):
+        copy[:, start : start + width] = values[:, start : start + width]
+    return copy
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _digest_ids(ids: pd.Index) -> str:
+    if isinstance(ids, pd.RangeIndex):
+        return _digest(f"{ids.start}:{ids.stop}:{ids.step}".encode())
+    return _digest("\0".join(map(str, ids.tolist())).encode(errors="surrogatepass"))

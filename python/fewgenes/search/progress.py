@@ -1,0 +1,70 @@
+"""Showing how far a long job has come, and how long is left."""
+
+import sys
+import time
+from collections.abc import Callable
+from typing import Any, Self
+
+ProgressOption = bool | Callable[[float], object] | None
+
+_QUIET_SECONDS = 0.5
+_FIRST_LOG_SECONDS = 10.0
+
+
+class ProgressMeter:
+    """Call it with the share done.
+
+    `progress` is None for a bar in a terminal or notebook, True for that or else a line now and then, False for
+    nothing, or a function to receive the share. A job that ends within half a second shows nothing.
+    """
+
+    def __init__(self, progress: ProgressOption, label: str = "Scanning") -> None:
+        self._progress = progress
+        self._label = label
+        self._began = time.monotonic()
+        self._next_log = _FIRST_LOG_SECONDS
+        self._first_share: float | None = None
+        self._bar: Any = None
+
+    def __call__(self, share: float) -> None:
+        if callable(self._progress):
+            self._progress(share)
+            return
+        if self._first_share is None:
+            self._first_share = share
+        elapsed = time.monotonic() - self._began
+        if self._progress is False or elapsed < _QUIET_SECONDS:
+            return
+        gained = share - self._first_share
+        left = f"about {duration(elapsed * (1 - share) / gained)} left" if gained > 0 else "time left not yet known"
+        if sys.stderr.isatty() or "ipykernel" in sys.modules:
+            self._draw(share, left)
+        elif self._progress and elapsed >= self._next_log:
+            self._next_log = min(2 * elapsed, elapsed + 600)
+            print(f"{self._label}: {share:.1%} after {duration(elapsed)}, {left}.", file=sys.stderr, flush=True)
+
+    def _draw(self, share: float, left: str) -> None:
+        if self._bar is None:
+            from rich.console import Console
+            from rich.progress import BarColumn, Progress
+
+            columns = (self._label, BarColumn(), "{task.percentage:5.1f}%", "{task.description}")
+            self._bar = Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False)
+            self._bar.add_task(left, total=1)
+            self._bar.start()
+        self._bar.update(0, completed=share, description=left, refresh=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+
+
+def duration(seconds: float) -> str:
+    """'0.4 s', '12 min', '3.5 days'."""
+    for length, name in ((31_557_600, "years"), (86_400, "days"), (3600, "h"), (60, "min")):
+        if seconds >= 2 * length:
+            return f"{seconds / length:,.{1 if seconds < 10 * length else 0}f} {name}"
+    return f"{seconds:.2g} s" if seconds < 10 else f"{seconds:.0f} s"

@@ -1,0 +1,197 @@
+"""What a scan found."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fewgenes.data.dataset import Dataset
+from fewgenes.search import display, patterns
+from fewgenes.search.chance import chance_bound
+from fewgenes.search.options import ScanOptions
+from fewgenes.search.panel import Panel, write_rule
+from fewgenes.search.problem import Problem
+from fewgenes.search.rows import Rows
+from fewgenes.search.table import panel_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from fewgenes.data.preprocessing import Step
+
+
+@dataclass(eq=False, repr=False)
+class ScanResult:
+    """The panels of a scan, with enough of its input to draw and check them.
+
+    Attributes
+    ----------
+    panels : DataFrame
+        One row a panel, best first within each size.
+    counts : dict
+        For each size, the number of panels in all, or None where only the best were sought.
+    positive, negative
+        The positive class, and the list of classes that it was compared with.
+    options : ScanOptions
+        With `require` and `exclude` as ids.
+    data : Dataset
+        The compared samples, cut to the genes of the listed panels.
+    n_genes : int
+        How many genes were scanned.
+    partial, coverage
+        Whether the scan was stopped early, and the share of it that was done.
+    """
+
+    rows: Rows
+    counts: dict[int, int | None]
+    options: ScanOptions
+    positive: Hashable
+    negative: list[Hashable]
+    is_positive: NDArray[np.bool_]
+    data: Dataset
+    columns: NDArray[Any]  # where the genes of `data` stood in the scanned matrix
+    n_genes: int
+    hashes: dict[str, str]
+    partial: bool = False
+    coverage: float = 1.0
+    seconds: float = 0.0
+    panels: pd.DataFrame = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.panels = panel_table(self.rows, self.data, self.columns, self.is_positive, self.options.max_errors != 0)
+
+    @classmethod
+    def of(cls, problem: Problem, rows: Rows, counts: dict[int, int | None], **record: Any) -> ScanResult:
+        whole, ids = problem.data, problem.data.X.columns
+        columns = np.flatnonzero(np.bincount(rows.genes.ravel() + 1)[1:])
+        X = whole.X.take(columns, axis=1)
+        data = replace(whole, X=X, genes=whole.genes.take(columns), y=None if whole.y is None else whole.y.copy())
+        options = replace(
+            problem.options, require=ids[problem.required].tolist(), exclude=ids[problem.excluded].tolist()
+        )
+        n_genes = len(ids) - len(problem.excluded)
+        return cls(
+            rows,
+            counts,
+            options,
+            problem.positive,
+            problem.negative,
+            problem.is_positive,
+            data,
+            columns,
+            n_genes,
+            **record,
+        )
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        """The preprocessing that X had been through."""
+        return self.data.steps
+
+    def best(self, size: int | None = None) -> Panel:
+        """The panel with the fewest errors, then the fewest genes, then the widest margin; or the best of one size."""
+        return self.panel(self.best_row(size))
+
+    def best_row(self, size: int | None = None) -> int:
+        """Where the best panel stands in `panels`."""
+        rows = np.arange(len(self.rows)) if size is None else np.flatnonzero(self.rows.size == size)
+        if not len(rows):
+            raise ValueError(display.why_none(self, size))
+        return int(rows[self.rows.cost[rows].argmin()])
+
+    def panel(self, row: int) -> Panel:
+        """The panel in this row of `panels`."""
+        if not -len(self.rows) <= row < len(self.rows):
+            raise ValueError(f"There is no row {row}: the table has {len(self.rows):,} panels, numbered from 0.")
+        size, intercept = self.rows.size[row], float(self.rows.intercept[row])
+        places = np.searchsorted(self.columns, self.rows.genes[row, :size])
+        names = tuple(self.gene_names[place] for place in places)
+        weights = tuple(self.rows.weights[row, :size].tolist())
+        missed = self.rows.missed[row][self.rows.missed[row] >= 0]
+        values = self.data.X.to_numpy()[:, places]
+        nearest = np.abs(values @ weights + intercept).min()
+        false_negatives = self.is_positive[missed].sum()
+        return Panel(
+            genes=tuple(self.data.X.columns[places].tolist()),
+            names=names,
+            weights=weights,
+            intercept=intercept,
+            margin=float(self.rows.margin[row]),
+            errors=len(missed),
+            missed=tuple(self.data.X.index[missed].tolist()),
+            loo_errors=int(self.rows.loo_errors[row]),
+            sensitivity=float(1 - false_negatives / self.is_positive.sum()),
+            specificity=float(1 - (len(missed) - false_negatives) / (~self.is_positive).sum()),
+            positive=self.positive,
+            rule=write_rule(self.positive, names, weights, intercept, np.abs(values).max(axis=0).tolist(), nearest),
+        )
+
+    @cached_property
+    def gene_names(self) -> list[str]:
+        """What to call each gene of `data`: its id, after its symbol if it has one."""
+        ids = self.data.X.columns
+        plain = [
+            f"x[{gene}]" if isinstance(ids, pd.RangeIndex) or ids.dtype.kind in "iu" else str(gene) for gene in ids
+        ]
+        symbols = self.data.genes["symbol"] if "symbol" in self.data.genes else plain
+        return [
+            f"{symbol} ({gene})" if isinstance(symbol, str) and symbol not in ("", gene) else gene
+            for gene, symbol in zip(plain, symbols, strict=True)
+        ]
+
+    def chance_bound(self, size: int, errors: int = 0) -> float:
+        """The most panels of this size, with at most so many errors, that shuffled labels give on average."""
+        n_required = len(self.options.require)
+        n_samples, n_positive = len(self.is_positive), int(self.is_positive.sum())
+        return chance_bound(self.n_genes - n_required, n_required, size, n_samples, n_positive, errors)
+
+    @property
+    def chance_bounds(self) -> dict[int, float]:
+        """`chance_bound` for each size, at `max_errors`; with any errors allowed, at those of that size's best panel."""
+        bounds = {}
+        for size in self.counts:
+            errors = self.options.max_errors
+            if errors is None:
+                listed = np.flatnonzero(self.rows.size == size)
+                errors = int(self.rows[listed[:1]].errors.sum())
+            bounds[size] = self.chance_bound(size, errors)
+        return bounds
+
+    def suspects(self, size: int | None = None) -> pd.DataFrame:
+        """The samples that listed panels miss, ranked by the share of the panels that miss them."""
+        return patterns.suspects(self, size)
+
+    def recurring_genes(self, size: int | None = None) -> pd.DataFrame:
+        """The genes of the listed panels, ranked by how many hold them, with their commonest partners."""
+        return patterns.recurring_genes(self, size)
+
+    def plot(self, panel: int | Panel | None = None, **options: Any) -> Figure:
+        """Draw the best panel, or another, given as its row in `panels` or as `best(size)` returns it."""
+        from fewgenes.report.panels import plot_panel
+
+        return plot_panel(self, panel, **options)
+
+    def validate(self, X: Any, y: Any = None, **options: Any) -> pd.DataFrame:
+        """Apply the listed panels, frozen, to a second cohort."""
+        from fewgenes.validation.frozen import validate_panels
+
+        return validate_panels(self, X, y, **options)
+
+    def save(self, folder: str | PathLike[str], *, force: bool = False) -> None:
+        """Write a folder that `fewgenes.load` reads. Only `force` replaces an earlier result there."""
+        from fewgenes.search.store import save
+
+        save(self, folder, force=force)
+
+    def __repr__(self) -> str:
+        return display.as_text(self)
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self)
