@@ -19,6 +19,9 @@ _HOMES = {
     "SelfOrganizingMap": "models.som",
     "FuzzyCMeans": "models.fuzzy",
     "PairwiseFisherSelector": "models.fisher",
+    "Model": "models.model",
+    "fit": "models.model",
+    "load_model": "models.model",
     "evaluate": "validation.evaluation",
     "permutation_test": "validation.permutation",
 }

@@ -1,0 +1,226 @@
+"""A fitted classifier with its preprocessing: what is saved, and taken to the next cohort."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from fewgenes.data.account import tally
+from fewgenes.data.coerce import as_dataset, check_finite
+from fewgenes.data.dataset import Dataset
+from fewgenes.data.export import write_table
+from fewgenes.data.preprocessing import Step, replay
+from fewgenes.data.wording import counted, listed
+from fewgenes.models.cohort import check_whole_arrays, check_width, describe_scale, frozen_values, width_without_ids
+from fewgenes.models.inputs import DenseEstimator
+from fewgenes.models.liknon import LiknonClassifier
+from fewgenes.models.planes import PlaneClassifier
+from fewgenes.models.storage import damaged, read_model, write_model
+from fewgenes.models.training import Task, fit_copy, predict_with_scores, split_steps, training_data
+from fewgenes.search.panel import write_rule
+
+if TYPE_CHECKING:
+    from fewgenes.validation.performance import Evaluation
+
+_LANDMARKS = 100  # genes beside the markers whose scale is kept, to tell a new platform from a new class
+_VALUES_AT_ONCE = 20_000_000
+_LONGEST_RULE = 4
+_STORED_PARTS = ["classes", "positive", "estimator", "steps", "array_width", "samples", "annotation", "reference"]
+
+
+@dataclass(repr=False, eq=False)
+class Model:
+    """What `fewgenes.fit` and `fewgenes.load_model` return.
+
+    Attributes
+    ----------
+    estimator : fitted classifier
+    steps : tuple of Step
+        The fitted preprocessing, which `predict` repeats on new samples.
+    task : Task
+        The classes, and which is the positive one.
+    samples : DataFrame
+        The training samples' `class`.
+    annotation : DataFrame
+        The markers' symbols and descriptions.
+    reference : DataFrame
+        The training scale of the markers and of some other genes.
+    array_width : int or None
+        The number of training columns, where they had no ids and can only be matched by position.
+    """
+
+    estimator: Any
+    steps: tuple[Step, ...]
+    task: Task
+    samples: pd.DataFrame
+    annotation: pd.DataFrame
+    reference: pd.DataFrame
+    array_width: int | None
+
+    @property
+    def genes(self) -> pd.Index:
+        """The ids of the genes that the classifier reads. Its steps may need more."""
+        return pd.Index(self.estimator.genes_[self._columns()])
+
+    def predict(self, X: Any, *, preprocessed: bool = False, check_scale: bool = True) -> pd.DataFrame:
+        """Each sample's `predicted` class and its score or probability, and its `label` if X is a labelled Dataset.
+
+        X is as the training data was before the model's steps, unless `preprocessed` says that it has been through
+        them, as a Dataset's own steps also do. Genes are matched by id; a missing one is an error, and so is an
+        evidently different scale.
+        """
+        cohort = self._cohort(X)
+        options = {"preprocessed": preprocessed, "check_scale": check_scale}
+        table = self._predict(frozen_values(cohort, self.steps, self.genes, self.reference, **options))
+        return table if cohort.y is None else table.assign(label=cohort.y.to_numpy())
+
+    def validate(self, X: Any, y: Any = None, groups: Any = None, **options: bool) -> Evaluation:
+        """How well the model, frozen, does on a labelled cohort; the options are those of `predict`."""
+        from fewgenes.validation.frozen import validate_model
+
+        return validate_model(self, X, y, groups, **options)
+
+    def refit(self, X: Any, y: Any = None, *, steps: Sequence[Step] = ()) -> Model:
+        """A model with the same genes, whose planes and preprocessing come from this cohort alone."""
+        if not isinstance(self.estimator, PlaneClassifier):
+            raise ValueError(
+                f"Only panel and LIKNON models have a plane to learn again; fit a new {type(self.estimator).__name__}."
+            )
+        cohort = self.task.labelled(self._cohort(X, y))
+        replay((), cohort.X, self.genes)  # names a missing gene before any step can be blamed for it
+        cohort = cohort.prepare(*steps)
+        check_whole_arrays(cohort.steps)
+        markers = replay((), cohort.X, self.genes)
+        check_finite(markers)
+        estimator = self.estimator.refit(markers.to_numpy(), np.asarray(cohort.y))
+        return replace(_assemble(estimator, cohort, self.task, self.array_width), annotation=self.annotation)
+
+    def marker_table(self) -> pd.DataFrame:
+        """The estimator's table of markers, with their symbols and descriptions."""
+        table = self.estimator.marker_table()
+        for place, (name, column) in enumerate(self.annotation.items(), start=1):
+            table.insert(place, name, column.loc[table["gene"]].to_numpy())
+        return table
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model as versioned JSON, for `fewgenes.load_model`."""
+        parts = {"classes": self.task.merged, "positive": self.task.positive, "estimator": self.estimator}
+        tables = {"samples": self.samples, "annotation": self.annotation, "reference": self.reference}
+        write_model(path, parts | {"steps": list(self.steps), "array_width": self.array_width} | tables)
+
+    def export(self, stem: str | PathLike[str]) -> list[Path]:
+        """Write tables and figures for people, as `stem.markers.tsv` and the like, and return their paths."""
+        tables = {"markers": self.marker_table()}
+        if isinstance(self.estimator, LiknonClassifier):
+            tables["slack"] = self.estimator.slack_table(self.samples.index)
+        written = [Path(f"{stem}.{name}.tsv") for name in tables]
+        for path, table in zip(written, tables.values(), strict=True):
+            write_table(table, path)
+        if not isinstance(self.estimator, PlaneClassifier):  # which have no figures, so Matplotlib need not load
+            from fewgenes.report.model_figures import model_figures
+
+            for name, figure in model_figures(self.estimator).items():
+                written.append(Path(f"{stem}.{name}.png"))
+                figure.savefig(written[-1])
+        return written
+
+    def __repr__(self) -> str:
+        name, n_markers = type(self.estimator).__name__, len(self.estimator.markers_)
+        lines = [f"{name} with {counted(n_markers, 'marker')}, fitted on {tally(self.samples['class'])}."]
+        lines += [f"- {step.describe()}" for step in self.steps]
+        table = self.marker_table()
+        symbols = table.get("symbol", [""] * len(table))
+        table["name"] = [
+            f"{symbol} ({gene})" if symbol not in ("", gene) else gene if isinstance(gene, str) else f"x[{gene}]"
+            for gene, symbol in zip(table["gene"], symbols, strict=True)
+        ]
+        lines += [self._rule(rows) for _, rows in table.groupby("plane" if "plane" in table else "class", sort=False)]
+        return "\n".join(lines)
+
+    def _rule(self, rows: pd.DataFrame) -> str:
+        """A short plane as a formula, or else the first of a class's markers."""
+        label = rows["class"].iloc[0]
+        if "plane" not in rows or len(rows) > _LONGEST_RULE:
+            return f"{label}: {listed(rows['name'])}"
+        ends = self.reference.loc[rows["gene"], ["low", "high"]].to_numpy()
+        # Rounding may move a score by no more than a thousandth of its range.
+        tolerance = 1e-3 * np.abs(rows["weight"]) @ np.ptp(ends, axis=1)
+        plane = tuple(rows["weight"]), rows["intercept"].iloc[0]
+        return write_rule(label, tuple(rows["name"]), *plane, np.abs(ends).max(axis=1).tolist(), tolerance)
+
+    def _cohort(self, X: Any, y: Any = None) -> Dataset:
+        cohort = as_dataset(X, y, allow_missing=True)
+        check_width(cohort, self.array_width)
+        return cohort
+
+    def _columns(self) -> np.ndarray:
+        return np.union1d(self.estimator.markers_, getattr(self.estimator, "array_genes_", self.estimator.markers_))
+
+    def _predict(self, values: pd.DataFrame) -> pd.DataFrame:
+        """The estimator takes every training column, but reads only `genes`; the others are left at zero."""
+        width, columns, parts = self.estimator.n_features_in_, self._columns(), []
+        batch = max(1, _VALUES_AT_ONCE // width)
+        for start in range(0, len(values), batch):
+            rows = values.iloc[start : start + batch]
+            wide = np.zeros((len(rows), width))
+            wide[:, columns] = rows.to_numpy()
+            parts.append(predict_with_scores(self.estimator, pd.DataFrame(wide, rows.index, copy=False), self.task))
+        return pd.concat(parts).rename_axis("sample")
+
+
+def fit(
+    estimator: BaseEstimator,
+    X: Any,
+    y: Any = None,
+    *,
+    steps: Sequence[Step] = (),
+    positive: Any = None,
+    negative: Any = None,
+) -> Model:
+    """Fit the steps and a copy of one of fewgenes' classifiers, as a Model that can be saved.
+
+    Steps that a Dataset has already been through are part of the model too. With `positive`, it tells that class
+    from `negative`, or from all the rest; without, it tells every class from the others.
+    """
+    steps, estimator = split_steps(estimator, steps)
+    if not (isinstance(estimator, DenseEstimator) and hasattr(estimator, "predict")):
+        raise ValueError(f"A Model holds one of fewgenes' own classifiers, not a {type(estimator).__name__}.")
+    if positive is None:
+        positive = getattr(estimator, "positive", None)
+    data, task = training_data(X, y, None, positive, negative)
+    prepared = data.prepare(*steps)
+    check_finite(prepared.X)
+    fitted = fit_copy(estimator, prepared, task, data.genes)
+    if isinstance(fitted, PlaneClassifier):
+        fitted = fitted.on_markers()
+    return _assemble(fitted, prepared, task, width_without_ids(data))
+
+
+def load_model(path: str | PathLike[str]) -> Model:
+    """The model that `Model.save` or `fewgenes fit` wrote."""
+    parts = read_model(path, _STORED_PARTS)
+    try:
+        task = Task(parts.pop("classes"), parts.pop("positive"))
+        model = Model(task=task, steps=tuple(parts.pop("steps")), **parts)
+        # One trial shows that the parts fit together, here rather than as a traceback later.
+        model._predict(pd.DataFrame(np.zeros((1, len(model.genes)))))
+        repr(model)
+    except (AttributeError, LookupError, TypeError, ValueError) as cause:
+        raise damaged(path, cause) from None
+    return model
+
+
+def _assemble(estimator: Any, data: Dataset, task: Task, array_width: int | None) -> Model:
+    markers = pd.Index(estimator.genes_[estimator.markers_])
+    landmarks = data.X.columns[:: max(1, data.X.shape[1] // _LANDMARKS)][:_LANDMARKS]
+    reference = describe_scale(data.X[markers.union(landmarks, sort=False)], np.asarray(data.y))
+    annotation = data.genes.loc[markers, data.genes.columns.intersection(["symbol", "description"])]
+    annotation = annotation.astype("string").fillna("").astype(object)
+    return Model(estimator, data.steps, task, pd.DataFrame({"class": data.y}), annotation, reference, array_width)

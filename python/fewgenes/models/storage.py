@@ -1,0 +1,147 @@
+"""Fitted estimators as JSON. Loading builds only the classes named here, and runs nothing from the file."""
+
+import json
+import math
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from fewgenes.data.preprocessing import Step
+
+FORMAT = 1
+_KIND = "fewgenes model"
+_ESTIMATORS = (
+    "PanelClassifier",
+    "LiknonClassifier",
+    "SomFcmClassifier",
+    "PrototypeClassifier",
+    "SelfOrganizingMap",
+    "FuzzyCMeans",
+    "PairwiseFisherSelector",
+)
+_DTYPES = {"b": np.bool_, "i": np.int64, "u": np.uint64, "f": np.float64, "U": np.str_, "O": np.object_}
+_KINDS_BY_NAME = {"bool": "b", "int": "i", "unsigned": "u", "float": "f", "text": "U", "object": "O"}
+_NAMES_BY_KIND = {kind: name for name, kind in _KINDS_BY_NAME.items()}
+
+
+def write_model(path: str | PathLike[str], parts: dict[str, Any]) -> None:
+    """Store the named parts of a model, one to a line."""
+    header = {"kind": _KIND, "format": FORMAT, "fewgenes": import_module("fewgenes").__version__}
+    document = header | {name: encode(part) for name, part in parts.items()}
+    lines = [f"{json.dumps(name)}: {json.dumps(part, allow_nan=False)}" for name, part in document.items()]
+    Path(path).write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+
+
+def read_model(path: str | PathLike[str], names: list[str]) -> dict[str, Any]:
+    """The named parts of a stored model."""
+    try:
+        document = json.loads(Path(path).read_bytes())
+    except (ValueError, RecursionError) as cause:
+        raise ValueError(f"{path} is not a model file: it is not valid JSON ({cause}).") from None
+    if not isinstance(document, dict) or document.get("kind") != _KIND:
+        raise ValueError(f"{path} is not a model file. Make one with `fewgenes fit`, or with Model.save.")
+    if document.get("format") != FORMAT:
+        raise ValueError(
+            f"{path} has model format {document.get('format')}, from fewgenes {document.get('fewgenes')}, and this "
+            f"version reads format {FORMAT}. Upgrade fewgenes."
+        )
+    try:
+        return {name: decode(document[name]) for name in names}
+    except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as cause:
+        raise damaged(path, cause) from None
+
+
+def damaged(path: str | PathLike[str], cause: Exception) -> ValueError:
+    return ValueError(f"The model file {path} is damaged ({type(cause).__name__}: {cause}). Fit the model again.")
+
+
+def encode(value: Any) -> Any:
+    """`value` in JSON's types. What JSON lacks becomes an object whose first key names its type."""
+    match value:
+        case np.generic():
+            return encode(value.item())
+        case float() if not math.isfinite(value):
+            return {"float": str(value)}
+        case None | int() | float() | str():
+            return value
+        case list() | range() | set() | pd.Index() | pd.Series():
+            return [encode(item) for item in value]
+        case PathLike():
+            return {"path": str(value)}
+        case tuple():
+            return {"tuple": encode(list(value))}
+        case dict():
+            return {"dict": [[encode(key), encode(item)] for key, item in value.items()]}
+        case np.ndarray() if value.dtype.kind in _DTYPES:
+            return {"array": _NAMES_BY_KIND[value.dtype.kind], "shape": list(value.shape), "values": _flat(value)}
+        case pd.DataFrame():
+            columns = {name: column.to_numpy() for name, column in value.items()}
+            return {"table": encode(columns), "index": encode(value.index.to_numpy())}
+        case Step():
+            return value.to_dict()
+        case BaseEstimator() if type(value).__name__ in _ESTIMATORS and type(value) is _estimator(type(value).__name__):
+            return {
+                "estimator": type(value).__name__,
+                "parameters": {name: encode(item) for name, item in value.get_params(deep=False).items()},
+                "learned": {name: encode(item) for name, item in vars(value).items() if _is_learned(name)},
+            }
+    raise ValueError(
+        f"A {type(value).__name__} cannot be stored in a model file, which holds only fewgenes' own estimators and "
+        "steps, numbers and text."
+    )
+
+
+def decode(stored: Any) -> Any:
+    """The value that `encode` was given."""
+    match stored:
+        case list():
+            return [decode(item) for item in stored]
+        case {"float": str(text)}:
+            return float(text)
+        case {"path": str(text)}:
+            return Path(text)
+        case {"tuple": list(items)}:
+            return tuple(decode(items))
+        case {"dict": list(pairs)}:
+            return dict(decode(pairs))
+        case {"array": str(name), "shape": list(shape), "values": list(values)}:
+            if _KINDS_BY_NAME[name] in "fO" and dict in map(type, values):
+                values = decode(values)
+            return np.array(values, dtype=_DTYPES[_KINDS_BY_NAME[name]]).reshape(shape)
+        case {"table": columns, "index": index}:
+            return pd.DataFrame(decode(columns), index=decode(index))
+        case {"step": _}:
+            return Step.from_dict(stored)
+        case {"estimator": str(name), "parameters": dict(parameters), "learned": dict(learned)}:
+            if name not in _ESTIMATORS or not all(map(_is_learned, learned)):
+                raise ValueError(f"{name!r} is not a fitted fewgenes estimator")
+            estimator = _estimator(name)(**{key: decode(item) for key, item in parameters.items()})
+            vars(estimator).update({key: decode(item) for key, item in learned.items()})
+            return estimator
+        case dict():
+            raise ValueError(f"an object with the keys {list(stored)[:5]} is of no known type")
+    return stored
+
+
+def _flat(array: np.ndarray) -> list[Any]:
+    values = array.ravel().tolist()
+    if array.dtype.kind == "O":
+        is_plain = all(type(item) is str for item in values)
+        if not (is_plain or all(item is None or np.isscalar(item) for item in values)):
+            raise ValueError("A model file can only store ids and labels that are text or numbers.")
+    else:
+        is_plain = array.dtype.kind != "f" or bool(np.isfinite(array).all())
+    return values if is_plain else encode(values)
+
+
+def _estimator(name: str) -> type[BaseEstimator]:
+    return getattr(import_module("fewgenes"), name)
+
+
+def _is_learned(name: str) -> bool:
+    return name.endswith("_") and not name.startswith("_")

@@ -1,0 +1,136 @@
+"""What fitting a model and cross-validating it share: the classes, the steps and the estimator's settings."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, clone
+from sklearn.pipeline import Pipeline
+
+from fewgenes.data.classes import choose_classes, fold
+from fewgenes.data.coerce import as_dataset
+from fewgenes.data.dataset import Dataset
+from fewgenes.data.preprocessing import Step
+from fewgenes.data.readiness import comparison
+from fewgenes.data.wording import counted, listed
+from fewgenes.models.inputs import DenseEstimator
+from fewgenes.models.panel import PanelClassifier
+from fewgenes.models.planes import PlaneClassifier
+from fewgenes.search.progress import ProgressOption
+
+
+@dataclass(frozen=True)
+class Task:
+    """The classes that a model tells apart.
+
+    `merged` maps each label of the data to its class, which differs where several labels make up the negative side.
+    `positive` is None with more than two classes.
+    """
+
+    merged: dict[Hashable, Hashable]
+    positive: Hashable | None
+
+    @classmethod
+    def of_sides(cls, positive: Hashable, negative: Sequence[Hashable]) -> "Task":
+        if len(negative) == 1:
+            return cls({positive: positive, negative[0]: negative[0]}, positive)
+        return cls({positive: str(positive)} | dict.fromkeys(negative, f"not {positive}"), str(positive))
+
+    @property
+    def classes(self) -> list[Hashable]:
+        """The positive class first, or else all in sorted order."""
+        return list(dict.fromkeys(self.merged.values()))
+
+    def labelled(self, cohort: Dataset) -> Dataset:
+        """The samples of a new cohort that belong to these classes, labelled with them."""
+        if cohort.y is None or cohort.y.isna().all():
+            raise ValueError("The cohort has no labels. Pass y, or on the command line --labels.")
+        # A file holds only text, in its own case, where the model may have been fitted on numbers.
+        spellings = {fold(str(name)): name for name in self.classes}
+        spellings |= {fold(str(label)): name for label, name in self.merged.items()}
+        found = cohort.y.dropna().unique().tolist()
+        names = {label: self.merged.get(label, spellings.get(fold(str(label)))) for label in found}
+        unknown = [label for label, name in names.items() if name is None]
+        if unknown and not set(self.classes) <= set(names.values()):
+            raise ValueError(
+                f"The cohort's labels {listed(unknown)} are not among the training labels, {listed(self.merged, 12)}. "
+                "Rename them, or leave those samples out."
+            )
+        labels = [names.get(label) for label in cohort.y]
+        is_known = np.array([label is not None for label in labels])
+        if not is_known.all():
+            cohort = cohort.select_samples(is_known)
+            reason = "of other classes or with no label" if unknown else "with no label"
+            cohort.notes.append(f"Set aside {counted(int((~is_known).sum()), 'sample')} {reason}.")
+        return replace(cohort, y=pd.Series([label for label in labels if label is not None], index=cohort.X.index))
+
+
+def training_data(X: Any, y: Any, groups: Any, positive: Any, negative: Any) -> tuple[Dataset, Task]:
+    """The samples to learn from, labelled with the task's classes. X may still hold NaN."""
+    data = as_dataset(X, y, groups, allow_missing=True)
+    if data.y is None:
+        raise ValueError("The samples have no labels; pass y.")
+    data, sides = comparison(data, positive, negative, multiclass=True)
+    assert data.y is not None
+    if sides is None:
+        every = choose_classes(data.y, data.y.iloc[0])  # also refuses missing labels
+        classes: list[Any] = [every.positive, *every.negative]
+        task = Task({name: name for name in sorted(classes, key=lambda name: (isinstance(name, str), name))}, None)
+    else:
+        task = Task.of_sides(sides.positive, sides.negative)
+    return replace(data, y=pd.Series([task.merged[label] for label in data.y], index=data.X.index)), task
+
+
+def split_steps(estimator: BaseEstimator, steps: Sequence[Step]) -> tuple[list[Step], BaseEstimator]:
+    """The given steps with those that lead a pipeline, and the estimator that follows them."""
+    if not all(isinstance(step, Step) for step in steps):
+        raise ValueError("steps takes the steps of fewgenes.preprocessing; put other transformers in a Pipeline.")
+    if isinstance(estimator, type) or not (hasattr(estimator, "fit") and hasattr(estimator, "get_params")):
+        raise ValueError("The first argument must be a classifier, such as fewgenes.PanelClassifier().")
+    steps = list(steps)
+    while isinstance(estimator, Pipeline) and (len(estimator) == 1 or isinstance(estimator[0], Step)):
+        if len(estimator) == 1:
+            estimator = estimator[0]
+        else:
+            steps.append(estimator[0])
+            estimator = estimator[1:]
+    return steps, estimator
+
+
+def fit_copy(
+    estimator: BaseEstimator, data: Dataset, task: Task, all_genes: pd.DataFrame, progress: ProgressOption = None
+) -> BaseEstimator:
+    """A copy of the estimator, fitted on prepared data; `all_genes` is the annotation from before any filter."""
+    fitted = clone(estimator)
+    if isinstance(fitted, PlaneClassifier):
+        fitted.set_params(positive=task.positive)
+    if isinstance(fitted, PanelClassifier):
+        return fitted.fit_filtered(data.X, np.asarray(data.y), all_genes, progress)
+    fitted.fit(_estimator_input(fitted, data.X), np.asarray(data.y))
+    if isinstance(fitted, DenseEstimator):
+        fitted.genes_ = data.X.columns.to_numpy()
+    return fitted
+
+
+def _estimator_input(estimator: BaseEstimator, X: pd.DataFrame) -> Any:
+    """X without its ids for our own estimators: comparing a whole array's ids takes longer than a scan of pairs."""
+    return X.to_numpy() if isinstance(estimator, DenseEstimator) else X
+
+
+def predict_with_scores(estimator: BaseEstimator, X: pd.DataFrame, task: Task) -> pd.DataFrame:
+    """`predicted`, and a probability or score for the positive class or, of many, for each."""
+    rows = _estimator_input(estimator, X)
+    table = {"predicted": estimator.predict(rows)}
+    if hasattr(estimator, "predict_proba"):
+        kind, scores = "probability", estimator.predict_proba(rows)
+    elif hasattr(estimator, "decision_function"):
+        kind, scores = "score", estimator.decision_function(rows)
+        scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+    else:
+        kind, scores = "score", (table["predicted"][:, None] == estimator.classes_).astype(float)
+    order = estimator.classes_.tolist()
+    for name in task.classes if task.positive is None else [task.positive]:
+        table[f"{kind}_{name}"] = scores[:, order.index(name)]
+    return pd.DataFrame(table, index=X.index)
