@@ -5,6 +5,7 @@ import sys
 import typer
 
 from fewgenes.cli.inspect import inspect
+from fewgenes.cli.models import evaluate, fit, predict, refit
 
 app = typer.Typer(
     help="Find every set of one to four genes that separates two classes of samples.",
@@ -15,6 +16,10 @@ app = typer.Typer(
 )
 app.callback()(lambda: None)  # keeps a lone command a subcommand
 app.command()(inspect)
+app.command()(evaluate)
+app.command()(fit)
+app.command()(predict)
+app.command()(refit)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,0 +1,171 @@
+"""`fewgenes evaluate`, `fit`, `predict` and `refit`."""
+
+import sys
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from fewgenes.cli.inputs import Preparation, Source, load_cohort, load_unprepared, with_flags
+
+if TYPE_CHECKING:
+    from fewgenes.models.model import Model
+
+
+class Kind(StrEnum):
+    panel = "panel"
+    liknon = "liknon"
+    som_fcm = "som-fcm"
+    prototype = "prototype"
+
+
+def _option(text: str, metavar: str, *names: str) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, show_default=False)
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """Which classifier; the other fields are its parameters, and None leaves one at its default."""
+
+    model: Annotated[Kind, typer.Option(help="The classifier.")] = Kind.panel
+    max_size: Annotated[int | None, _option("panel: the most genes in a panel.  [default: 2]", "N")] = None
+    n_panels: Annotated[int | None, _option("panel: how many panels vote.  [default: 1]", "N")] = None
+    max_errors: Annotated[int | None, _option("panel: the most training errors.  [default: as needed]", "N")] = None
+    min_margin: Annotated[float | None, _option("panel: the margin that a panel must exceed.", "X")] = None
+    require: Annotated[list[str] | None, _option("panel: a gene to use; repeatable.", "GENE")] = None
+    exclude: Annotated[list[str] | None, _option("panel: a gene not to use; repeatable.", "GENE")] = None
+    direction: Annotated[str | None, _option("panel: 'up' takes only genes raised in the class.", "any|up")] = None
+    threads: Annotated[int | None, _option("panel: how many threads scan.", "N")] = None
+    scale: Annotated[str | None, _option("panel, liknon: the unit of the margin.", "zscore|none")] = None
+    C: Annotated[float | None, _option("liknon: the price of slack; lower gives fewer genes.", "X", "--C")] = None
+    units: Annotated[list[int] | None, _option("som-fcm: a map unit, for model one; repeatable.", "N")] = None
+    shape: Annotated[tuple[int, int] | None, _option("som-fcm: the map's size.", "ROWS COLUMNS")] = None
+    units_per_class: Annotated[int | None, _option("som-fcm: the best units to draw markers from.", "N")] = None
+    percentile: Annotated[float | None, _option("som-fcm: the score above which genes are markers.", "X")] = None
+    fuzzifier: Annotated[float | None, _option("som-fcm: how soft the memberships are.", "X")] = None
+    markers_per_class: Annotated[int | None, _option("prototype: how many markers a class gets.", "N")] = None
+    min_subgroup_size: Annotated[int | None, _option("prototype: the fewest samples in a subgroup.", "N")] = None
+    seed: Annotated[int, typer.Option(help="Seeds everything that is random.", metavar="N")] = 0
+
+    def build(self) -> Any:
+        from fewgenes.models.catalog import make_classifier
+
+        given = {name: value for name, value in asdict(self).items() if value is not None}
+        options: dict[str, Any] = {name: None if value == "none" else value for name, value in given.items()}
+        return make_classifier(options.pop("model"), options.pop("seed"), options)
+
+
+def _writable(path: Path) -> Path:
+    """Checked before the fit, which may be long; the suffix keeps a slip from overwriting the data."""
+    if path.suffix.lower() != ".json":
+        raise ValueError(f"--out takes a file name that ends in .json, not {path}.")
+    if not path.parent.is_dir():
+        raise ValueError(f"There is no folder {path.parent} to write the model in.")
+    return path
+
+
+Positive = Annotated[str | None, _option("The class to tell from the rest.", "CLASS")]
+Negative = Annotated[list[str] | None, _option("A class to compare it with; repeatable.", "CLASS")]
+StoredModel = Annotated[Path, typer.Argument(help="A model from `fewgenes fit`.", metavar="MODEL.json")]
+NewModel = Annotated[
+    Path, typer.Option(help="The model; tables and figures go beside it.", metavar="MODEL.json", callback=_writable)
+]
+
+
+@with_flags
+def evaluate(
+    source: Source,
+    classifier: Classifier,
+    preparation: Preparation,
+    positive: Positive = None,
+    negative: Negative = None,
+    cv: Annotated[int, typer.Option(help="The number of folds.", metavar="N")] = 5,
+    repeats: Annotated[int, typer.Option(help="How often the folds are drawn.", metavar="N")] = 1,
+    baselines: Annotated[bool, typer.Option(help="Also the best single gene and an L1 logistic regression.")] = True,
+    out: Annotated[Path | None, _option("Write the tables and the ROC curve here.", "DIR")] = None,
+) -> None:
+    """Cross-validate a classifier, choosing its genes afresh in each fold."""
+    from fewgenes.validation import evaluation
+
+    estimator = classifier.build()
+    data, steps = load_unprepared(source, preparation, positive, negative)
+    design: dict[str, Any] = {"cv": cv, "repeats": repeats, "seed": classifier.seed, "baselines": baselines}
+    result = evaluation.evaluate(estimator, data, steps=steps, positive=positive, negative=negative or None, **design)
+    print(result)
+    if out is not None:
+        _announce(result.export(out))
+
+
+@with_flags
+def fit(
+    source: Source,
+    out: NewModel,
+    classifier: Classifier,
+    preparation: Preparation,
+    positive: Positive = None,
+    negative: Negative = None,
+) -> None:
+    """Fit a classifier on all the samples, and save it with its preprocessing."""
+    from fewgenes.models import model
+
+    estimator = classifier.build()
+    data, steps = load_unprepared(source, preparation, positive, negative)
+    with _plain_warnings():
+        _keep(model.fit(estimator, data, steps=steps, positive=positive, negative=negative or None), out)
+
+
+@with_flags
+def predict(
+    model_file: StoredModel,
+    source: Source,
+    preprocessed: Annotated[bool, typer.Option("--preprocessed", help="Skip the model's preprocessing.")] = False,
+    check_scale: Annotated[bool, typer.Option(help="Refuse data on an evidently different scale.")] = True,
+    out: Annotated[Path | None, _option("Write the predictions here, not to standard output.", "FILE")] = None,
+) -> None:
+    """Classify new samples with a saved model; with labels, also say how well it does."""
+    from fewgenes.data.export import write_table
+    from fewgenes.models.model import load_model
+
+    model = load_model(model_file)
+    cohort = load_cohort(source, model.reference.index.tolist())
+    options = {"preprocessed": preprocessed, "check_scale": check_scale}
+    table = model.predict(cohort, **options)
+    result = None if cohort.y is None else model.validate(cohort, **options)
+    write_table(table.reset_index(), sys.stdout if out is None else out)
+    if result is not None:
+        # Standard output stays one table, for the next program in a pipe.
+        print(f"\n{result}", file=sys.stderr if out is None else sys.stdout)
+
+
+@with_flags
+def refit(model_file: StoredModel, source: Source, out: NewModel, preparation: Preparation) -> None:
+    """Keep a model's genes, and learn its plane again on a new platform."""
+    from fewgenes.models.model import load_model
+
+    model = load_model(model_file)
+    data, steps = load_unprepared(source, preparation)
+    with _plain_warnings():
+        _keep(model.refit(data, steps=steps), out)
+
+
+def _keep(model: "Model", path: Path) -> None:
+    model.save(path)
+    print(model)
+    _announce([path, *model.export(path.with_suffix(""))])
+
+
+def _announce(paths: Iterable[Path]) -> None:
+    print(f"Wrote {', '.join(map(str, paths))}.", file=sys.stderr)
+
+
+@contextmanager
+def _plain_warnings() -> Iterator[None]:
+    """Show a warning as a sentence, without Python's file and line."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+        yield

@@ -1,0 +1,23 @@
+"""The classifiers by the names that the command line gives them."""
+
+from importlib import import_module
+from typing import Any
+
+from sklearn.base import BaseEstimator
+
+_CLASSIFIERS = {
+    "panel": "PanelClassifier",
+    "liknon": "LiknonClassifier",
+    "som-fcm": "SomFcmClassifier",
+    "prototype": "PrototypeClassifier",
+}
+
+
+def make_classifier(name: str, seed: int, options: dict[str, Any]) -> BaseEstimator:
+    """The named classifier. An option that belongs to another is refused, rather than silently ignored."""
+    classifiers = {key: getattr(import_module("fewgenes"), kind)() for key, kind in _CLASSIFIERS.items()}
+    parameters = classifiers[name].get_params()
+    for option in options.keys() - parameters.keys():
+        owners = " or ".join(key for key, classifier in classifiers.items() if option in classifier.get_params())
+        raise ValueError(f"--{option.replace('_', '-')} goes with --model {owners}, not with --model {name}.")
+    return classifiers[name].set_params(**options, **{"random_state": seed} if "random_state" in parameters else {})
