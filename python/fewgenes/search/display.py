@@ -13,6 +13,7 @@ from fewgenes.search.chance import RULES_OUT_LUCK
 
 if TYPE_CHECKING:
     from fewgenes.search.result import ScanResult
+    from fewgenes.validation.significance import PermutationTest
 
 NOUNS = {1: "single gene", 2: "pair", 3: "triple", 4: "quadruple"}
 TRAINING = "Errors, margins and leave-one-out errors are training figures: the genes were chosen on these samples."
@@ -108,7 +109,7 @@ def preview(result: ScanResult, size: int, most: int) -> pd.DataFrame:
         table["specificity"] = [f"{panel.specificity:.3f}" for panel in panels]
     table["margin"] = [f"{panel.margin:.5g}" for panel in panels]
     table["leave-one-out"] = [str(panel.loo_errors) for panel in panels]
-    return pd.DataFrame(table, index=chosen)
+    return pd.DataFrame(table, index=result.row_numbers(chosen))
 
 
 def best_lines(result: ScanResult) -> list[str]:
@@ -123,28 +124,38 @@ def best_lines(result: ScanResult) -> list[str]:
     return [*lines, f"  It misses {listed(best.missed, 10)}."] if best.missed else lines
 
 
-def as_text(result: ScanResult, most: int = 5, *, with_luck: bool = True) -> str:
+def as_text(result: ScanResult, most: int = 5, *, with_test: bool = True) -> str:
     blocks = [headline(result)]
-    for sentences, table in _sections(result, most, with_luck):
+    for sentences, table in _sections(result, most):
         blocks.append("\n".join(sentences + ([table.to_string()] if len(table) else [])))
     blocks += ["\n".join(lines) for lines in (best_lines(result), remarks(result)) if lines]
+    if with_test and (test := _kept_test(result)):
+        blocks.append(repr(test))
     return "\n\n".join(blocks)
 
 
 def as_html(result: ScanResult, most: int = 5) -> str:
     parts = [f"<p><b>{escape(headline(result))}</b></p>"]
-    for sentences, table in _sections(result, most, with_luck=True):
+    for sentences, table in _sections(result, most):
         parts.append(f"<p>{escape(' '.join(sentences))}</p>{table.to_html() if len(table) else ''}")
     for lines in (best_lines(result), remarks(result)):
         parts.append(f"<p>{'<br>'.join(map(escape, lines))}</p>")
+    if test := _kept_test(result):
+        parts.append(test._repr_html_())
     # These classes keep Jupyter from reading a $ in a name as mathematics.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
-def _sections(result: ScanResult, most: int, with_luck: bool) -> list[tuple[list[str], pd.DataFrame]]:
+def _kept_test(result: ScanResult) -> PermutationTest | None:
+    from fewgenes.validation.verdict import kept_test
+
+    return kept_test(result)
+
+
+def _sections(result: ScanResult, most: int) -> list[tuple[list[str], pd.DataFrame]]:
     sections = []
     for size in range(max(len(result.options.require), 1), result.options.max_size + 1):
         table = preview(result, size, most)
         has_any = len(table) or result.counts[size]
-        sections.append(([finding(result, size), *([luck(result, size)] if has_any and with_luck else [])], table))
+        sections.append(([finding(result, size), *([luck(result, size)] if has_any else [])], table))
     return sections

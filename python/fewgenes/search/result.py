@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -18,13 +18,29 @@ from fewgenes.search.chance import chance_bound
 from fewgenes.search.options import ScanOptions
 from fewgenes.search.panel import Panel, write_rule
 from fewgenes.search.problem import Problem
-from fewgenes.search.rows import Rows
+from fewgenes.search.room import check_room
+from fewgenes.search.rows import Rows, RowSource
 from fewgenes.search.table import panel_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from fewgenes.data.preprocessing import Step
+
+# A result with more panels than a spreadsheet has rows stays on disk, and is shown and exported by its best.
+MOST_HELD = 1_000_000
+ABRIDGED = 100_000
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Which part of a scan a result is, and what merging needs to know about it."""
+
+    index: int
+    of: int
+    plan: str
+    finished: bool
+    found: dict[int, int]
 
 
 @dataclass(eq=False, repr=False)
@@ -46,10 +62,14 @@ class ScanResult:
     n_genes : int
         How many genes were scanned.
     partial, coverage
-        Whether the scan was stopped early, and the share of it that was done.
+        Whether only a part of the scan was done, because it was stopped or is one shard, and which share of it.
+    chance : dict or None
+        The record of a permutation test, in JSON's types (so with text for keys). Whatever is put here is saved in
+        run.json and comes back from `fewgenes.load`; its "seed" is the run's seed. `store.keep_chance` adds it to a
+        folder that is already saved.
     """
 
-    rows: Rows
+    source: RowSource
     counts: dict[int, int | None]
     options: ScanOptions
     positive: Hashable
@@ -62,15 +82,17 @@ class ScanResult:
     partial: bool = False
     coverage: float = 1.0
     seconds: float = 0.0
-    panels: pd.DataFrame = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.panels = panel_table(self.rows, self.data, self.columns, self.is_positive, self.options.max_errors != 0)
+    shard: Shard | None = None
+    chance: dict[str, Any] | None = None
+    abridges: dict[int, int] | None = None  # `listed` of the result whose best panels this one holds
 
     @classmethod
-    def of(cls, problem: Problem, rows: Rows, counts: dict[int, int | None], **record: Any) -> ScanResult:
+    def of(
+        cls, problem: Problem, rows: RowSource, counts: dict[int, int | None], columns: Any = None, **record: Any
+    ) -> ScanResult:
+        """`columns` are those of X that the rows hold, where the caller knows them."""
         whole, ids = problem.data, problem.data.X.columns
-        columns = np.flatnonzero(np.bincount(rows.genes.ravel() + 1)[1:])
+        columns = rows.whole().columns if columns is None else columns
         X = whole.X.take(columns, axis=1)
         data = replace(whole, X=X, genes=whole.genes.take(columns), y=None if whole.y is None else whole.y.copy())
         options = replace(
@@ -90,6 +112,37 @@ class ScanResult:
             **record,
         )
 
+    @cached_property
+    def rows(self) -> Rows:
+        check_room(len(self.source), "Use head(n) for the best of them, or read panels.parquet in parts.")
+        return self.source.whole()
+
+    @cached_property
+    def panels(self) -> pd.DataFrame:
+        return panel_table(self)
+
+    @property
+    def listed(self) -> dict[int, int]:
+        """How many panels of each size the table has."""
+        return self.source.listed
+
+    def head(self, most: int = 5) -> ScanResult:
+        """A result that lists only the best so many of each size. It reads no more than those from disk."""
+        return replace(self, source=self.source.head(most))
+
+    def abridged(self) -> ScanResult:
+        """This result or, if it has over a million panels, one of its best 100,000 of each size."""
+        if len(self.source) <= MOST_HELD:
+            return self
+        return replace(self, source=self.source.head(ABRIDGED), abridges=self.listed)
+
+    def row_numbers(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+        """Where these rows stand in the whole table, of which an abridged result holds a part."""
+        if self.abridges is None:
+            return rows
+        skipped = np.cumsum([0, 0, *(self.abridges[size] - count for size, count in self.listed.items())])
+        return rows + skipped[self.rows.size[rows]]
+
     @property
     def steps(self) -> tuple[Step, ...]:
         """The preprocessing that X had been through."""
@@ -97,7 +150,8 @@ class ScanResult:
 
     def best(self, size: int | None = None) -> Panel:
         """The panel with the fewest errors, then the fewest genes, then the widest margin; or the best of one size."""
-        return self.panel(self.best_row(size))
+        held = self.abridged()
+        return held.panel(held.best_row(size))
 
     def best_row(self, size: int | None = None) -> int:
         """Where the best panel stands in `panels`."""
@@ -191,7 +245,7 @@ class ScanResult:
         save(self, folder, force=force)
 
     def __repr__(self) -> str:
-        return display.as_text(self)
+        return display.as_text(self.abridged())
 
     def _repr_html_(self) -> str:
-        return display.as_html(self)
+        return display.as_html(self.abridged())

@@ -2,14 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fewgenes import _core
+
+_CHUNK = 1 << 17
+
+
+class RowSource(Protocol):
+    """Panels in the table's order, in memory or on disk."""
+
+    @property
+    def listed(self) -> dict[int, int]:
+        """How many there are of each size."""
+
+    def __len__(self) -> int: ...
+
+    def chunks(self) -> Iterator[Rows]:
+        """All of them, in at least one piece."""
+
+    def whole(self) -> Rows: ...
+
+    def head(self, most: int) -> Rows:
+        """The best so many of each size."""
+
+
+def pad_missed(samples: NDArray[np.intc], errors: NDArray[Any]) -> NDArray[np.intc]:
+    """The missed samples of all panels, which stand end to end, as one row a panel."""
+    missed = np.full((len(errors), errors.max(initial=0)), -1, np.intc)
+    missed[np.arange(missed.shape[1]) < errors[:, None]] = samples
+    return missed
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +54,7 @@ class Rows:
 
     @classmethod
     def from_core(cls, columns: dict[str, Any]) -> Rows:
-        errors = columns["errors"]
-        missed = np.full((len(errors), errors.max(initial=0)), -1, np.intc)
-        missed[np.arange(missed.shape[1]) < errors[:, None]] = columns["missed"]
+        missed = pad_missed(columns["missed"], columns["errors"])
         plain = {name: columns[name] for name in ("size", "cost", "margin", "intercept", "loo_errors")}
         return cls(genes=np.array(columns["genes"]).T, weights=np.array(columns["weights"]).T, missed=missed, **plain)
 
@@ -53,6 +78,37 @@ class Rows:
     def errors(self) -> NDArray[np.int64]:
         return (self.missed >= 0).sum(axis=1)
 
-    def in_order(self) -> Rows:
+    @property
+    def listed(self) -> dict[int, int]:
+        return dict(enumerate(np.bincount(self.size, minlength=self.genes.shape[1] + 1)[1:].tolist(), 1))
+
+    @property
+    def columns(self) -> NDArray[np.intp]:
+        """The columns of X that some panel holds."""
+        return np.flatnonzero(np.bincount(self.genes.ravel(order="K") + 1)[1:])
+
+    def order(self) -> NDArray[np.intp]:
         """By size, cost, margin to 10 significant digits (widest first), then the genes' positions."""
-        return self[np.lexsort((*self.genes.T[::-1], -_core.margin_keys(self.margin), self.cost, self.size))]
+        return np.lexsort((*self.genes.T[::-1], -_core.margin_keys(self.margin), self.cost, self.size))
+
+    def in_order(self) -> Rows:
+        return self[self.order()]
+
+    # The rest is for rows that are in order.
+
+    def chunks(self) -> Iterator[Rows]:
+        return (self[start : start + _CHUNK] for start in range(0, max(len(self), 1), _CHUNK))
+
+    def whole(self) -> Rows:
+        return self
+
+    def head(self, most: int) -> Rows:
+        return self[np.arange(len(self)) - np.searchsorted(self.size, self.size) < most]
+
+
+def best_of(parts: Sequence[Rows], most: int) -> Rows:
+    """The best so many of each size, each panel once however many parts hold it."""
+    rows = Rows.join(parts).in_order()
+    is_new = np.ones(len(rows), bool)
+    is_new[1:] = (rows.genes[1:] != rows.genes[:-1]).any(axis=1)
+    return rows[is_new].head(most)

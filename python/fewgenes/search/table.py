@@ -1,34 +1,53 @@
 """Panels as the table that users see."""
 
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fewgenes.data.dataset import Dataset
-from fewgenes.search.rows import Rows
+if TYPE_CHECKING:
+    from fewgenes.search.result import ScanResult
+    from fewgenes.search.rows import Rows
 
 
-def panel_table(
-    rows: Rows, data: Dataset, columns: NDArray[Any], is_positive: NDArray[np.bool_], allows_errors: bool
-) -> pd.DataFrame:
-    """`data` holds the genes that stand in `columns` of the scanned matrix."""
-    places = np.where(rows.genes >= 0, np.searchsorted(columns, rows.genes), -1)
+def panel_table(result: ScanResult) -> pd.DataFrame:
+    data = result.data
 
-    def per_gene(name: str, values: pd.Index | pd.Series) -> dict[str, Any]:
+    def pick(name: str, places: NDArray[np.intp]) -> Any:
+        values = data.X.columns.to_flat_index() if name == "gene" else data.genes[name]
         # Whole numbers would turn into floats where a smaller panel leaves a gap.
         array = pd.array(values.to_numpy(), "Int64") if values.dtype.kind in "iu" else values.array
-        return {f"{name}_{at}": array.take(place, allow_fill=True) for at, place in enumerate(places.T, 1)}
+        return array.take(places, allow_fill=True)
 
-    table = {"size": rows.size.astype(np.int64), **per_gene("gene", data.X.columns.to_flat_index())}
-    if "symbol" in data.genes:
-        table |= per_gene("symbol", data.genes["symbol"])
+    return pd.DataFrame(panel_columns(result.rows, result, pick, _missed_ids(result.rows, data.X.index)), copy=False)
+
+
+def panel_columns(
+    rows: Rows, result: ScanResult, pick: Callable[[str, NDArray[np.intp]], Any], missed: Any
+) -> dict[str, Any]:
+    """The columns for some rows of a result, for pandas or for Arrow.
+
+    `pick` gives the "gene", "symbol" or "description" at these places of `result.data`, where -1 is a gap.
+    """
+    is_positive = result.is_positive
+    place_of = np.full(result.columns.max(initial=0) + 2, -1)
+    place_of[result.columns] = np.arange(len(result.columns))
+    places = place_of[rows.genes.T]
+
+    def per_gene(name: str) -> dict[str, Any]:
+        if name != "gene" and name not in result.data.genes:
+            return {}
+        return {f"{name}_{at}": pick(name, some) for at, some in enumerate(places, 1)}
+
+    table = {"size": rows.size.astype(np.int64), **per_gene("gene"), **per_gene("symbol")}
     table |= {"errors": rows.errors, "margin": rows.margin}
     table |= {f"weight_{at}": weights for at, weights in enumerate(rows.weights.T, 1)}
-    table |= {"intercept": rows.intercept, "loo_errors": rows.loo_errors.astype(np.int64)}
-    table["missed"] = _missed_ids(rows, data.X.index)
-    if allows_errors:
+    table |= {"intercept": rows.intercept, "loo_errors": rows.loo_errors.astype(np.int64), "missed": missed}
+    if result.options.max_errors != 0:
         false_negatives = (is_positive[rows.missed] & (rows.missed >= 0)).sum(axis=1)
         false_positives = table["errors"] - false_negatives
         table |= {
@@ -37,9 +56,7 @@ def panel_table(
             "sensitivity": 1 - false_negatives / is_positive.sum(),
             "specificity": 1 - false_positives / (~is_positive).sum(),
         }
-    if "description" in data.genes:
-        table |= per_gene("description", data.genes["description"])
-    return pd.DataFrame(table, copy=False)
+    return table | per_gene("description")
 
 
 def _missed_ids(rows: Rows, samples: pd.Index) -> NDArray[np.object_]:

@@ -1,0 +1,177 @@
+"""Saving a result as a folder, and loading it. docs/results.md describes the files."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from fewgenes.data.export import write_table
+from fewgenes.data.preprocessing import Step
+from fewgenes.search.data_files import GENES, SAMPLES, read_data, to_arrow, write_data
+from fewgenes.search.folder import (
+    FORCE,
+    RECORD,
+    Folder,
+    drafts,
+    hashable,
+    publish,
+    read_record,
+    stamped,
+    to_json,
+    write_record,
+)
+from fewgenes.search.options import ScanOptions
+from fewgenes.search.panel_file import PanelFile, intact, numbers, writer
+from fewgenes.search.result import MOST_HELD, ScanResult, Shard
+from fewgenes.search.table import panel_columns
+
+STEPS = "steps.json"
+FILES = ("panels.parquet", "panels.tsv", "panels.partial.parquet", "panels.partial.tsv", SAMPLES, GENES, STEPS)
+# The command line writes these beside a result, and they go when another result takes its place.
+COMPANIONS = ("report.html", "suspects.tsv", "recurring_genes.tsv")
+
+_CURE = "Copy the folder again, or repeat the scan."
+
+
+def save(result: ScanResult, folder: str | PathLike[str], *, force: bool = False) -> None:
+    with Folder(folder, force=force) as held:
+        check_empty(held)
+        write(result, held.path)
+        held.finish()
+
+
+def check_empty(folder: Folder, names: tuple[str, ...] = FILES) -> None:
+    """Refuse a folder in which a result from elsewhere would destroy something."""
+    if folder.checkpoint.is_dir() and not folder.force:
+        raise ValueError(f"{folder.path} holds the checkpoint of an unfinished scan. {FORCE}")
+    folder.check_free(names)
+
+
+def write(result: ScanResult, folder: Path) -> None:
+    """Write into a held folder. Until every new file is on disk, the old ones stay as they are."""
+    record, earlier = describe(result), Folder(folder).record()
+    is_same = earlier is not None and all(
+        earlier.get(key) == record[key] for key in ("hashes", "options", "positive", "coverage", "shard")
+    )
+    # A job that looks for panels.parquet or panels.tsv must not find a part of the answer there.
+    stem = "panels.partial" if result.partial else "panels"
+    with drafts(folder) as draft:
+        _write_panels(result, draft / f"{stem}.parquet")
+        write_table(result.abridged().panels, draft / f"{stem}.tsv")
+        write_data(draft, result.data, result.columns, result.is_positive)
+        if result.steps:
+            (draft / STEPS).write_text(to_json([step.to_dict() for step in result.steps]), encoding="utf-8")
+        names = [path.name for path in draft.iterdir()]
+        write_record(draft, record)
+        outdated = () if earlier is None else FILES if is_same else FILES + COMPANIONS
+        publish(draft, [*names, RECORD], stale=[RECORD, *outdated])
+
+
+def keep_chance(result: ScanResult, folder: str | PathLike[str]) -> None:
+    """Add `result.chance` to the result that is saved in this folder, without writing its panels again."""
+    path = Path(folder)
+    record = read_record(path) | _chance(result)
+    with drafts(path) as draft:
+        write_record(draft, record)
+        publish(draft, [RECORD])
+
+
+def describe(result: ScanResult) -> dict[str, Any]:
+    """What goes into run.json, in JSON's types."""
+    content = {
+        "partial": result.partial,
+        "coverage": result.coverage,
+        "shard": None if result.shard is None else asdict(result.shard),
+        "positive": result.positive,
+        "negative": result.negative,
+        "options": asdict(result.options),
+        "counts": result.counts,
+        "listed": result.listed,
+        "n_samples": len(result.is_positive),
+        "n_genes": result.n_genes,
+        "hashes": result.hashes,
+        "seconds": result.seconds,
+        "notes": result.data.notes,
+        "steps": [step.to_dict(learned=False) for step in result.steps],
+        "made_with_labels": result.data.made_with_labels,
+    }
+    return json.loads(to_json(stamped("scan", content | _chance(result))))
+
+
+def _chance(result: ScanResult) -> dict[str, Any]:
+    return {"seed": (result.chance or {}).get("seed"), "chance": result.chance}
+
+
+def _write_panels(result: ScanResult, path: Path) -> None:
+    data = result.data
+    samples = to_arrow(data.X.index)
+    about = {"gene": to_arrow(data.X.columns)}
+    about |= {name: to_arrow(data.genes[name]) for name in ("symbol", "description") if name in data.genes}
+
+    def pick(name: str, places: Any) -> pa.Array:
+        return about[name].take(pa.array(places, mask=places < 0))
+
+    def as_table(rows: Any) -> pa.Table:
+        own = numbers(rows)
+        missed = pa.ListArray.from_arrays(own["missed_positions"].offsets, samples.take(own["missed_positions"].values))
+        return pa.table(panel_columns(rows, result, pick, missed) | own)
+
+    tables = map(as_table, result.source.chunks())
+    first = next(tables)
+    with writer(path, first.schema) as file:
+        file.write_table(first)
+        for table in tables:
+            file.write_table(table)
+
+
+def load(folder: str | PathLike[str]) -> Any:
+    """The result that `save`, `--out` or a finished scan with a checkpoint left in this folder.
+
+    It is a ScanResult, or a ClassScans for a scan of many classes. Over a million panels stay on disk until `panels`
+    is asked for.
+    """
+    path = Path(folder).expanduser()
+    record = read_record(path)
+    if record["kind"] == "fewgenes classes":
+        from fewgenes.search.multiclass import ClassScans
+
+        return ClassScans.read(path, record)
+    return read(path, record)
+
+
+def read(folder: Path, record: dict[str, Any], most_held: int = MOST_HELD) -> ScanResult:
+    with intact(folder, _CURE):
+        name = "panels.partial.parquet" if record["partial"] else "panels.parquet"
+        file = PanelFile(folder / name, by_size(record["listed"]), _CURE)
+        data, columns, is_positive = read_data(folder, record["made_with_labels"])
+        data.notes = record["notes"]
+        if record["steps"]:
+            data.steps = tuple(map(Step.from_dict, json.loads((folder / STEPS).read_bytes())))
+        shard = record["shard"]
+        return ScanResult(
+            file.whole() if len(file) <= most_held else file,
+            by_size(record["counts"]),
+            ScanOptions(**{name: hashable(value) for name, value in record["options"].items()}),
+            hashable(record["positive"]),
+            list(hashable(record["negative"])),
+            is_positive,
+            data,
+            np.asarray(columns),
+            record["n_genes"],
+            record["hashes"],
+            partial=record["partial"],
+            coverage=record["coverage"],
+            seconds=record["seconds"],
+            shard=None if shard is None else Shard(**shard | {"found": by_size(shard["found"])}),
+            chance=record["chance"],
+        )
+
+
+def by_size(stored: dict[str, Any]) -> dict[int, Any]:
+    return {int(size): value for size, value in stored.items()}
