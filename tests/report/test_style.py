@@ -2,7 +2,8 @@ from io import StringIO
 
 import matplotlib as mpl
 
-from fewgenes.report.style import PALETTE, class_colours, new_figure
+from fewgenes.report.colours import PALETTE
+from fewgenes.report.style import class_colours, new_figure
 
 NOT_TEX = r"$\nonsense{$"
 

@@ -12,7 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 from fewgenes.models.inputs import Floats, Indices
 from fewgenes.models.som import SETTLED, SelfOrganizingMap, unit_positions
 from fewgenes.models.som_fcm import SomFcmClassifier
-from fewgenes.report.style import BLACK, BLUE, DIVERGING, GREY, VERMILION, new_figure
+from fewgenes.report.colours import BLACK, BLUE, DIVERGING, GREY, VERMILION
+from fewgenes.report.style import new_figure
 
 _CORNER_ANGLES = np.radians(np.arange(30, 390, 60))
 _HEXAGON = np.column_stack([np.cos(_CORNER_ANGLES), np.sin(_CORNER_ANGLES)]) / np.sqrt(3)

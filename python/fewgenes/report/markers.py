@@ -13,7 +13,8 @@ from fewgenes.models.fisher import PairwiseFisherSelector
 from fewgenes.models.inputs import Indices
 from fewgenes.models.prototype import PrototypeClassifier
 from fewgenes.models.som_fcm import SomFcmClassifier
-from fewgenes.report.style import BLACK, BLUE, DIVERGING, SEQUENTIAL, VERMILION, new_figure
+from fewgenes.report.colours import BLACK, BLUE, DIVERGING, SEQUENTIAL, VERMILION
+from fewgenes.report.style import new_figure
 
 _MOST_COLUMNS = 4
 

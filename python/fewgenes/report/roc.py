@@ -4,7 +4,8 @@ from itertools import cycle
 
 from matplotlib.figure import Figure
 
-from fewgenes.report.style import GREY, PALETTE, new_figure
+from fewgenes.report.colours import GREY, PALETTE
+from fewgenes.report.style import new_figure
 from fewgenes.validation.performance import Evaluation
 
 _DASHES = ("solid", "dashed", "dashdot")

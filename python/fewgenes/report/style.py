@@ -1,26 +1,15 @@
-"""The colours and the blank figure that every plot starts from."""
+"""The blank figure that every plot starts from, and its finish."""
 
 from io import BytesIO
 from itertools import cycle, islice
 
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-# Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
-BLUE = "#0072B2"
-VERMILION = "#D55E00"
-GREEN = "#009E73"
-ORANGE = "#E69F00"
-PURPLE = "#CC79A7"
-SKY = "#56B4E9"
-YELLOW = "#F0E442"
-BLACK = "#000000"
-GREY = "#8C8C8C"
-PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, YELLOW, BLACK)
-DIVERGING = "RdBu_r"  # a colour map for values around zero
-SEQUENTIAL = "Blues"  # and one for values from zero up
+from fewgenes.report.colours import PALETTE, SLATE
 
 
 def class_colours(count: int) -> list[str]:
@@ -52,3 +41,13 @@ def _tick_texts(axis: Axis) -> list[Text]:
 def new_figure(width: float = 6.0, height: float = 4.5) -> Figure:
     """An empty figure of this size in inches, laid out automatically and unknown to pyplot."""
     return PlainFigure(figsize=(width, height), dpi=120, layout="constrained")
+
+
+def tidy(axes: Axes, title: str, subtitle: str) -> None:
+    """Give finished axes a two-line heading and no box, and keep a $ in their text from being read as TeX."""
+    axes.set_title(title, loc="left", fontweight="bold", fontsize="medium", pad=20)
+    place = {"xycoords": "axes fraction", "xytext": (0, 6), "textcoords": "offset points"}
+    axes.annotate(subtitle, (0, 1), fontsize="small", color=SLATE, annotation_clip=False, **place)  # type: ignore[arg-type]
+    axes.spines[["top", "right"]].set_visible(False)
+    for text in axes.findobj(Text):
+        text.set(parse_math=False, usetex=False)

@@ -1,0 +1,55 @@
+"""`fewgenes demo`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fewgenes.cli.conclusion import conclude
+
+if TYPE_CHECKING:
+    from fewgenes.search.result import ScanResult
+
+_SHUFFLES = 200
+
+
+def demo(
+    out: Annotated[Path, typer.Option(help="Where to write the result and its report.", metavar="DIR")] = Path(
+        "fewgenes-demo"
+    ),
+) -> None:
+    """Scan the bundled leukemia data for genes, pairs and triples, and write a report."""
+    from fewgenes.data.account import account
+    from fewgenes.data.datasets import leukemia
+    from fewgenes.search.machine import thread_count
+    from fewgenes.search.scanning import scan
+    from fewgenes.validation.permutation import prepare, run_test, up_to
+
+    data, threads, out = leukemia(), thread_count(None), out.expanduser()
+    print(f"{account(data)}\n", file=sys.stderr)
+    result = scan(data, max_size=3, positive="AML")
+    _check_free(out, result)
+    # One shuffle of the triples would take longer than the whole demo.
+    run_test(result, up_to(prepare(result, data, threads), 2), _SHUFFLES, 0, "labels", threads, False)
+    result.save(out, force=True)
+    conclude(result, data, shuffles=0, seed=0, threads=threads, out=out)
+
+
+def _check_free(out: Path, result: "ScanResult") -> None:
+    """Only what an earlier demo wrote may be replaced."""
+    from fewgenes.data.wording import listed
+    from fewgenes.report.page import is_report
+    from fewgenes.search.folder import CHECKPOINT, RECORD, Folder
+    from fewgenes.search.store import COMPANIONS, FILES, describe
+
+    earlier, now = Folder(out).record() or {}, describe(result)
+    is_demo = all(earlier.get(key) == now[key] for key in ("hashes", "options", "notes"))
+    names = [CHECKPOINT] if is_demo else [CHECKPOINT, RECORD, *FILES, *COMPANIONS]
+    taken = [name for name in names if (out / name).exists()]
+    if is_demo and (out / "report.html").exists() and not is_report(out / "report.html"):
+        taken.append("report.html")
+    if taken:
+        raise ValueError(
+            f"{out} holds {listed(taken)}, which the demo did not write. Choose another folder with --out."
+        )

@@ -1,0 +1,226 @@
+"""A panel's samples and its plane."""
+
+from dataclasses import dataclass
+from itertools import product
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch, Polygon
+from numpy.typing import NDArray
+
+from fewgenes.data.wording import listed
+from fewgenes.report import geometry
+from fewgenes.report.captions import class_names, clipped, description, places_of, training_figures
+from fewgenes.report.colours import BLACK, BLUE, GREY, VERMILION
+from fewgenes.report.style import new_figure, tidy
+from fewgenes.search.panel import Panel
+from fewgenes.search.result import ScanResult
+
+# Negative, then positive. The shapes tell them apart in grey print.
+_CLASS_STYLES = ({"color": BLUE, "marker": "o"}, {"color": VERMILION, "marker": "^"})
+_BAND: dict[str, Any] = {"facecolor": GREY, "alpha": 0.22, "linewidth": 0, "zorder": 0}
+_PLANE: dict[str, Any] = {"color": BLACK, "linewidth": 1, "zorder": 1}
+_MOST_NAMED = 8
+_MOST_VECTOR_POINTS = 5000
+
+
+@dataclass(frozen=True)
+class _Scene:
+    panel: Panel
+    values: NDArray[np.float64]
+    is_positive: NDArray[np.bool_]
+    missed: NDArray[np.intp]
+    classes: tuple[str, str]
+    axis_names: list[str]
+    name_missed: bool
+
+    @property
+    def scores(self) -> NDArray[np.float64]:
+        return self.values @ np.array(self.panel.weights) + self.panel.intercept
+
+
+def plot_panel(
+    result: ScanResult,
+    panel: int | Panel | None = None,
+    *,
+    kind: str = "genes",
+    name_missed: bool | None = None,
+    view: tuple[float, float] | None = None,
+    axes: Axes | None = None,
+) -> Figure:
+    """Draw the best panel, or the one in this row of `panels`.
+
+    Parameters
+    ----------
+    kind : "genes" or "scores"
+        "genes" is a strip plot for one gene, a scatter for a pair and 3-D for a triple. Quadruples show their scores.
+    name_missed : bool
+        Write each missed sample's id beside its ring. By default, if there are at most eight.
+    view : (elevation, azimuth)
+        A triple's viewpoint in degrees. By default, one that looks nearly along the plane.
+    axes : Axes
+        Draw here instead of in a new figure. A triple needs `projection="3d"`.
+    """
+    if kind not in ("genes", "scores"):
+        raise ValueError(f"kind must be 'genes' or 'scores', not {kind!r}.")
+    scene = _scene(result, panel, name_missed)
+    dimensions = scene.panel.size if kind == "genes" and scene.panel.size < 4 else 0
+    if axes is None:
+        width, height = {2: (5.4, 5.2), 3: (6.2, 5.8)}.get(dimensions, (4.4, 4.8))
+        axes = new_figure(width, height).add_subplot(projection="3d" if dimensions == 3 else None)
+    elif (axes.name == "3d") != (dimensions == 3):
+        raise ValueError("A triple's genes need axes with projection='3d', and every other plot needs flat ones.")
+
+    if dimensions == 3:
+        _draw_triple(axes, scene, view)
+    elif dimensions == 2:
+        _draw_pair(axes, scene)
+    elif dimensions == 1:
+        (weight,) = scene.panel.weights
+        threshold, reach = -scene.panel.intercept / weight, scene.panel.margin / abs(weight)
+        _draw_strips(axes, scene, scene.values[:, 0], threshold, reach, scene.axis_names[0])
+    else:
+        genes = ", ".join(clipped(name, 24) for name in scene.panel.names)
+        name = f"Score of {genes}" if len(genes) < 40 else f"Score of\n{_in_two_lines(scene.panel.names)}"
+        _draw_strips(axes, scene, scene.scores, 0.0, scene.panel.margin, name)
+    _add_legend(axes, scene, dimensions)
+    tidy(axes, f"{scene.classes[1]} against {scene.classes[0]}", training_figures(result, scene.panel))
+    return axes.figure.figure
+
+
+def _scene(result: ScanResult, panel: int | Panel | None, name_missed: bool | None) -> _Scene:
+    if panel is None:
+        panel = result.best()
+    elif isinstance(panel, Integral):
+        panel = result.panel(int(panel))
+    if not isinstance(panel, Panel):
+        raise ValueError(f"panel must be a row number or what best() and panel() return, not {type(panel).__name__}.")
+    X = result.data.X
+    places, missed = places_of(panel.genes, X.columns), places_of(panel.missed, X.index)
+    if (places < 0).any() or (missed < 0).any() or panel.positive != result.positive:
+        raise ValueError(f"The panel of {listed(panel.genes)} is not from this result.")
+    names = [
+        f"{clipped(name)}\n{description(result, at, 44)}".strip() for name, at in zip(panel.names, places, strict=True)
+    ]
+    named = len(missed) <= _MOST_NAMED if name_missed is None else name_missed
+    return _Scene(panel, X.to_numpy()[:, places], result.is_positive, missed, class_names(result), names, named)
+
+
+def _draw_strips(
+    axes: Axes, scene: _Scene, heights: NDArray[np.float64], threshold: float, reach: float, name: str
+) -> None:
+    axes.axhspan(threshold - reach, threshold + reach, **_BAND)
+    axes.axhline(threshold, **_PLANE)
+    _draw_samples(axes, scene, np.column_stack([geometry.strip_places(heights, scene.is_positive), heights]))
+    axes.set_xticks([0, 1], _class_labels(scene, "\n"))
+    axes.set(xlim=(-0.6, 1.6), ylabel=name)
+    axes.tick_params(axis="x", length=0)
+
+
+def _draw_pair(axes: Axes, scene: _Scene) -> None:
+    panel, box = scene.panel, geometry.padded_box(scene.values)
+    lower, line, upper = (
+        geometry.section(box, panel.weights, panel.intercept + shift) for shift in (panel.margin, 0, -panel.margin)
+    )
+    corners = np.array(list(product(*box.T)))
+    inside = corners[np.abs(corners @ panel.weights + panel.intercept) <= panel.margin]
+    axes.add_patch(Polygon(geometry.in_turn(np.vstack([lower, upper, inside]), box), **_BAND))
+    axes.plot(*line.T, **_PLANE)
+    _draw_samples(axes, scene, scene.values)
+    axes.set(xlim=box[:, 0], ylim=box[:, 1], xlabel=scene.axis_names[0], ylabel=scene.axis_names[1])
+
+
+def _draw_triple(axes: Any, scene: _Scene, view: tuple[float, float] | None) -> None:
+    from mpl_toolkits.mplot3d.art3d import Poly3DCollection
+
+    panel, box = scene.panel, geometry.padded_box(scene.values)
+    normal = np.array(panel.weights) * (box[1] - box[0])
+    elevation, azimuth = view or geometry.view_along(normal)
+    axes.view_init(elevation, azimuth)
+    axes.set_proj_type("ortho")
+    axes.set_box_aspect((1, 1, 1), zoom=0.9)
+    # Matplotlib orders whole artists by depth, so the samples behind the plane and those before it are drawn apart.
+    axes.computed_zorder = False
+    is_before = scene.scores * (normal @ geometry.direction(elevation, azimuth)) > 0
+    _draw_samples(axes, scene, scene.values, ~is_before, zorder=2, depthshade=False)
+    polygon = geometry.in_turn(geometry.section(box, panel.weights, panel.intercept), box)
+    axes.add_collection3d(Poly3DCollection([polygon], facecolor=(GREY, 0.3), edgecolor=BLACK, linewidth=0.7, zorder=3))
+    _draw_samples(axes, scene, scene.values, is_before, zorder=4, depthshade=False)
+    axes.set(xlim=box[:, 0], ylim=box[:, 1], zlim=box[:, 2])
+    for axis, name in zip((axes.xaxis, axes.yaxis, axes.zaxis), panel.names, strict=True):
+        axis.set_label_text(clipped(name, 30))
+        axis.set_pane_color((0.97, 0.97, 0.97))
+        axis.get_major_locator().set_params(nbins=5)
+
+
+def _draw_samples(axes: Any, scene: _Scene, points: NDArray[np.float64], shown: Any = True, **style: Any) -> None:
+    """The points of both classes, with a ring round each missed one."""
+    area = float(np.clip(3500 / len(points) ** 0.9, 3, 36))
+    style |= {"rasterized": len(points) > _MOST_VECTOR_POINTS}
+    edge = {"edgecolors": "white", "linewidths": 0.5 if area > 12 else 0, "alpha": 0.9 if area > 12 else 0.6}
+    # The rarer class goes on top.
+    for side in sorted((0, 1), key=lambda side: -np.count_nonzero(scene.is_positive == side)):
+        chosen = points[(scene.is_positive == side) & shown]
+        axes.scatter(*chosen.T, s=area * (1 + 0.2 * side), **_CLASS_STYLES[side], **edge, **style)
+    missed = scene.missed[np.broadcast_to(shown, len(points))[scene.missed]]
+    if len(missed):
+        ring = {"facecolors": "none", "edgecolors": BLACK, "linewidths": 0.9 if area > 12 else 0.5}
+        axes.scatter(*points[missed].T, s=4 * area, **ring, **style)
+    if scene.name_missed:
+        middle = (points[:, 0].min() + points[:, 0].max()) / 2
+        for sample, id_ in zip(scene.missed, scene.panel.missed, strict=True):
+            if sample in missed:
+                _name_point(axes, points[sample], clipped(id_, 24), to_left=points[sample, 0] > middle)
+
+
+def _name_point(axes: Any, point: NDArray[np.float64], name: str, to_left: bool) -> None:
+    from matplotlib.patheffects import withStroke
+
+    style = {"fontsize": "x-small", "va": "center", "path_effects": [withStroke(linewidth=2, foreground="white")]}
+    if len(point) == 3:
+        axes.text(*point, f"    {name}", zorder=5, **style)
+    else:
+        place = {"xytext": (-8 if to_left else 8, 0), "ha": "right" if to_left else "left"}
+        axes.annotate(name, point, textcoords="offset points", **place, **style)
+
+
+def _add_legend(axes: Axes, scene: _Scene, dimensions: int) -> None:
+    keys: list[tuple[Any, str]] = []
+    if dimensions > 1:
+        marks = [Line2D([], [], linestyle="none", **style) for style in _CLASS_STYLES]  # type: ignore[arg-type]
+        keys += list(zip(marks, _class_labels(scene, " "), strict=True))[::-1]
+    if dimensions == 3:
+        keys.append((Patch(facecolor=(GREY, 0.3), edgecolor=BLACK, linewidth=0.7), "Plane"))
+    else:
+        keys.append(((Patch(**_BAND), Line2D([], [], **_PLANE)), "Boundary and margin"))
+    if len(scene.missed):
+        keys.append(
+            (Line2D([], [], linestyle="none", marker="o", color=BLACK, fillstyle="none", markersize=9), "Missed")
+        )
+    drop = {2: -0.13 - 0.045 * scene.axis_names[0].count("\n"), 3: -0.02}.get(dimensions, -0.12)
+    columns = 2 if sum(len(label) for _, label in keys) > 54 else len(keys)
+    axes.legend(
+        *zip(*keys, strict=True),
+        loc="upper center",
+        bbox_to_anchor=(0.5, drop),
+        ncols=columns,
+        frameon=False,
+        fontsize="small",
+        handlelength=1.4,
+        handletextpad=0.5,
+        columnspacing=1.2,
+    )
+
+
+def _class_labels(scene: _Scene, separator: str) -> list[str]:
+    counts = np.bincount(scene.is_positive)
+    return [f"{clipped(name, 24)}{separator}(n = {count:,})" for name, count in zip(scene.classes, counts, strict=True)]
+
+
+def _in_two_lines(names: tuple[str, ...]) -> str:
+    short = [clipped(name, 24) for name in names]
+    return ",\n".join(filter(None, [", ".join(short[:2]), ", ".join(short[2:])]))

@@ -1,0 +1,187 @@
+"""Whether a result beats chance, in words."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from html import escape
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+import pandas as pd
+
+from fewgenes.data.wording import counted
+from fewgenes.search.chance import RULES_OUT_LUCK
+from fewgenes.search.display import NOUNS
+
+if TYPE_CHECKING:
+    from fewgenes.search.result import ScanResult
+    from fewgenes.validation.significance import PermutationTest
+
+_HOW = "--shuffles 1000, or fewgenes.permutation_test"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    answer: Literal["yes", "no", "unknown"]
+    headline: str
+    reason: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.headline} {self.reason}".rstrip()
+
+
+def kept_test(result: ScanResult) -> PermutationTest | None:
+    if result.chance is None:
+        return None
+    from fewgenes.validation.significance import PermutationTest
+
+    return PermutationTest(result)
+
+
+def summary(result: ScanResult) -> str:
+    """The result's permutation test or, without one, what the bound says."""
+    return str(kept_test(result) or of_bound(result))
+
+
+def of_bound(result: ScanResult) -> Verdict:
+    """What can be said without shuffles."""
+    if result.partial:
+        return Verdict("unknown", "No verdict on chance.", "The scan was not finished.")
+    sizes = sizes_found(result)
+    if not sizes:
+        return Verdict("no", "Nothing was found, so nothing here beats chance.")
+    if result.data.made_with_labels:
+        reason = "The labels went into the values, which makes the classes look more distinct than they are."
+        return Verdict("unknown", "No verdict on chance.", reason)
+    sure = [size for size in sizes if size not in sizes_in_doubt(result)]
+    if not sure:
+        why = "The bound leaves room for luck" if result.data.groups is None else "The bound ignores the groups"
+        return Verdict("unknown", "Whether this beats chance is not yet known.", f"{why}; shuffles can tell: {_HOW}.")
+    subject = f"The best {_joined([NOUNS[size] for size in sure])}" if len(result.source) else "The result"
+    reason = "Shuffled labels would seldom give any as good, so no shuffles are needed to say so."
+    if len(sure) < len(sizes):
+        reason += f" The {_plurals(sizes_in_doubt(result))} may yet be luck; shuffles can tell: {_HOW}."
+    return Verdict("yes", f"{subject} beat{'' if len(sure) > 1 and len(result.source) else 's'} chance.", reason)
+
+
+def of_test(test: PermutationTest) -> Verdict:
+    record, p = test.record, f"p = {p_text(test.p_value)}"
+    if test.too_small:
+        ways = counted(record.n_labellings or 0, "way")
+        reason = f"Its samples can be labelled in only {ways}, so no p-value can be below {test.least_p_value:.2g}."
+        return Verdict("no", "The study is too small to show anything.", reason)
+    if 1 / (1 + test.n_shuffles) > RULES_OUT_LUCK:
+        reason = f"With {counted(test.n_shuffles, 'shuffle')} no p-value can reach 0.05. Run at least 100."
+        return Verdict("unknown", "There were too few shuffles for a verdict.", reason)
+    if record.null == "uniform":
+        headline = f"This {'beats' if test.beats_chance else 'does not beat'} uniform random data ({p})."
+        reason = (
+            "Such data lacks the correlation between real genes and is easier to beat. For a verdict, shuffle labels."
+        )
+        return Verdict("unknown", headline, reason)
+
+    untested = [size for size in sizes_found(test.result) if size not in test.sizes]
+    rest = f" The {_plurals(untested)} were not shuffled, which takes longer ({_HOW})." if untested else ""
+    if test.beats_chance:
+        return Verdict("yes", f"This beats chance ({p}).", _what_stands_out(test) + rest)
+    reason = "Shuffled labels often do as well, so these panels may be luck."
+    if not sizes_found(test.result):
+        reason = "The scan found no panel."
+    elif min([*test.p_values.values(), *test.best_p_values.values()]) <= RULES_OUT_LUCK:
+        reason = "Taken alone, a p-value reaches 0.05, but among this many tests that happens too often by luck."
+    if untested:
+        return Verdict("unknown", f"The {_plurals(list(test.sizes))} do not beat chance ({p}).", reason + rest)
+    return Verdict("no", f"Nothing here beats chance ({p}).", reason)
+
+
+def sizes_found(result: ScanResult) -> list[int]:
+    return [size for size, count in result.counts.items() if count or result.listed[size]]
+
+
+def sizes_in_doubt(result: ScanResult) -> list[int]:
+    """The sizes whose best panel the bound does not put beyond luck. It holds only for independent samples."""
+
+    def bound(size: int) -> float:
+        errors = result.best(size).errors if result.listed[size] else result.options.max_errors or 0
+        return result.chance_bound(size, errors)
+
+    return [size for size in sizes_found(result) if result.data.groups is not None or bound(size) >= RULES_OUT_LUCK]
+
+
+def method(test: PermutationTest) -> str:
+    """What the search was repeated on."""
+    record = test.record
+    if record.null == "uniform":
+        return f"{counted(test.n_shuffles, 'draw')} of uniform random data (seed {record.seed})"
+    groups = "" if record.n_groups is None else f" that keep to the {counted(record.n_groups, 'group')}"
+    if test.exact:
+        return f"all {counted(test.n_shuffles, 'other labelling')}{groups}"
+    return f"{counted(test.n_shuffles, 'label shuffle')}{groups} (seed {record.seed})"
+
+
+def table(test: PermutationTest) -> pd.DataFrame:
+    """A row a size, as text."""
+    rows = []
+    for size in test.sizes:
+        row, count = {}, test.counts[size]
+        if count is not None:
+            null = test.null_counts[size].to_numpy()
+            median, high = np.quantile(null, [0.5, 0.95], method="higher") if len(null) else (0, 0)
+            row["found"] = f"{'at least ' if size in test.record.floors else ''}{count:,}"
+            row["by chance: median"], row["95th centile"] = f"{median:,}", f"{high:,}"
+            row["p of count"] = p_text(test.p_values[size])
+        if len(test.held.rows):
+            passing, listed = _passing(test, size)
+            row["p of best"] = p_text(test.best_p_values[size]) if listed else "-"
+            row["listed with p <= 0.05"] = f"{passing:,} of {listed:,}" if listed else "-"
+        rows.append(row)
+    return pd.DataFrame(rows, index=[f"{NOUNS[size]}s" for size in test.sizes])
+
+
+def as_text(test: PermutationTest) -> str:
+    figures = table(test)
+    shown = f"{figures.to_string()}\n" if figures.size else ""
+    return f"The search was repeated on {method(test)}.\n{shown}\n{test.verdict}"
+
+
+def as_html(test: PermutationTest) -> str:
+    verdict = of_test(test)
+    return (
+        f"<p><b>{escape(verdict.headline)}</b> {escape(verdict.reason)}</p>{table(test).to_html()}"
+        f"<p>The search was repeated on {method(test)}.</p>"
+    )
+
+
+def p_text(p: float) -> str:
+    """Two digits, or more where that would hide on which side of 0.05 it lies."""
+    return f"{p:.4g}" if abs(p - RULES_OUT_LUCK) < 0.0005 else f"{p:.2g}"
+
+
+def _passing(test: PermutationTest, size: int) -> tuple[int, int]:
+    p_values = test.panel_p_values[test.held.rows.size == size]
+    return int((p_values <= RULES_OUT_LUCK).sum()), len(p_values)
+
+
+def _what_stands_out(test: PermutationTest) -> str:
+    parts = []
+    for size in test.sizes:
+        passing, listed = _passing(test, size)
+        if passing:
+            whole = "the" if listed == 1 else f"all {listed:,} listed"
+            which = whole if passing == listed else "the best" if passing == 1 else f"the best {passing:,}"
+            parts.append(f"{which} {NOUNS[size]}{'s' if passing > 1 else ''}")
+    if parts:
+        return f"Better than the best of their size in at least 95% of shuffles: {_joined(parts)}."
+    plenty = [size for size, p in test.p_values.items() if p <= RULES_OUT_LUCK]
+    if not plenty:
+        return ""
+    alone = ", but no listed panel stands out by itself: any one of them may be luck" if len(test.held.rows) else ""
+    return f"There are more {_plurals(plenty)} than shuffled labels give{alone}."
+
+
+def _plurals(sizes: list[int]) -> str:
+    return _joined([f"{NOUNS[size]}s" for size in sizes])
+
+
+def _joined(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
