@@ -10,6 +10,8 @@ _HOMES = {
     "scan": "search.scanning",
     "scan_classes": "search.multiclass",
     "ScanResult": "search.result",
+    "ScanInterrupted": "search.running",
+    "estimate": "search.estimating",
     "load": "search.store",
     "merge": "search.shards",
     "PanelClassifier": "models.panel",

@@ -4,8 +4,11 @@ import sys
 
 import typer
 
+from fewgenes.cli.demo import demo
 from fewgenes.cli.inspect import inspect
+from fewgenes.cli.merge import merge
 from fewgenes.cli.models import evaluate, fit, predict, refit
+from fewgenes.cli.scan import scan
 
 app = typer.Typer(
     help="Find every set of one to four genes that separates two classes of samples.",
@@ -15,7 +18,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.callback()(lambda: None)  # keeps a lone command a subcommand
+app.command()(demo)
 app.command()(inspect)
+app.command()(scan)
+app.command()(merge)
 app.command()(evaluate)
 app.command()(fit)
 app.command()(predict)
@@ -25,7 +31,7 @@ app.command()(refit)
 def main(arguments: list[str] | None = None) -> None:
     """Run the command; a user's mistake gets one message and exit status 2."""
     try:
-        app(arguments, prog_name="fewgenes")
+        app(arguments, prog_name="fewgenes", obj=arguments)
     except (ValueError, OSError) as mistake:
         print(f"Error: {mistake}", file=sys.stderr)
         sys.exit(2)

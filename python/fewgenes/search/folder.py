@@ -19,6 +19,7 @@ FORMAT = 1
 RECORD = "run.json"
 # It exists from the start of a run to its very end, so it also tells that the files beside it are unfinished.
 CHECKPOINT = "fewgenes-checkpoint"
+COMPARISONS = "comparisons.txt"  # in the checkpoint of a scan of many classes
 FORCE = "Choose another folder, or replace it with --force (force=True)."
 
 _LOCK = ".fewgenes.lock"
@@ -32,6 +33,7 @@ class Folder:
         self.path = Path(path).expanduser()
         self.force = force
         self.checkpoint = self.path / CHECKPOINT
+        self._children: list[Folder] = []
 
     def __enter__(self) -> Self:
         if self.path.exists() and not self.path.is_dir():
@@ -64,7 +66,7 @@ class Folder:
             return None
 
     def check_free(self, names: Iterable[str]) -> None:
-        """Refuse to go on if these files, or a result, would be lost. An unfinished run's are left to its checkpoint."""
+        """Refuse to go on if these files, or a result, would be lost. A checkpoint does its own checking."""
         if self.force or self.checkpoint.is_dir():
             return
         if record := self.record():
@@ -74,11 +76,34 @@ class Folder:
         if taken := [name for name in (RECORD, *names) if os.path.lexists(self.path / name)]:
             raise ValueError(f"{self.path} already holds {listed(taken)}, which would be overwritten. {FORCE}")
 
+    def child(self, name: str) -> "Folder":
+        """A folder inside this one, under its lock, that is finished along with it."""
+        child = Folder(self.path / name, force=self.force)
+        child.path.mkdir(exist_ok=True)
+        self._children.append(child)
+        return child
+
     def finish(self) -> None:
         """Mark the run as ended: from now on its files are safe from another run."""
+        for child in self._children:
+            child.finish()
         if self.checkpoint.is_dir():
             with drafts(self.path) as draft:
                 self.checkpoint.rename(draft / CHECKPOINT)  # at one stroke, so that no half of it is ever resumed
+
+
+Place = str | PathLike[str] | Folder
+
+
+@contextmanager
+def holding(place: Place, force: bool) -> Iterator[Folder]:
+    """Hold a folder for a run, and finish it if the run ends well. One that is already held is left to its holder."""
+    if isinstance(place, Folder):
+        yield place
+        return
+    with Folder(place, force=force) as folder:
+        yield folder
+        folder.finish()
 
 
 @contextmanager

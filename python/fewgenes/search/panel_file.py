@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -38,17 +39,16 @@ def to_rows(table: pa.Table) -> Rows:
     )
 
 
-def writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
-    # Weights and margins seldom repeat, so a dictionary or compression of them only costs time.
-    repeating = [field.name for field in schema if not pa.types.is_floating(field.type)]
-    return pq.ParquetWriter(
-        path,
-        schema,
-        use_dictionary=repeating,
-        compression="snappy",
-        write_statistics=["size", "errors", "margin"],
-        write_page_checksum=True,
-    )
+def write_tables(path: Path, tables: Iterable[pa.Table], group: int | None = None) -> None:
+    """Write at least one table, one after another, in groups of at most so many rows."""
+    rest = iter(tables)
+    first = next(rest)
+    # Weights and margins seldom repeat, so a dictionary of them only costs time.
+    repeating = [field.name for field in first.schema if not pa.types.is_floating(field.type)]
+    settings = {"use_dictionary": repeating, "write_statistics": ["size", "errors", "margin"]}
+    with pq.ParquetWriter(path, first.schema, write_page_checksum=True, **settings) as file:
+        for table in chain([first], rest):
+            file.write_table(table, group)
 
 
 @contextmanager

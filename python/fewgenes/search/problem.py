@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -59,6 +59,14 @@ class Problem:
     @property
     def sizes(self) -> range:
         return range(1, self.options.max_size + 1)
+
+    @property
+    def settled_options(self) -> ScanOptions:
+        """With `require` and `exclude` as ids, however they were named."""
+        if not (self.options.require or self.options.exclude):
+            return self.options
+        require, exclude = (tuple(self.data.X.columns[some].tolist()) for some in (self.required, self.excluded))
+        return replace(self.options, require=require, exclude=exclude)
 
     def core_options(self) -> _core.Options:
         options = self.options

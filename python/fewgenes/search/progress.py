@@ -37,11 +37,16 @@ class ProgressMeter:
             return
         gained = share - self._first_share
         left = f"about {duration(elapsed * (1 - share) / gained)} left" if gained > 0 else "time left not yet known"
-        if sys.stderr.isatty() or "ipykernel" in sys.modules:
+        if _is_watched():
             self._draw(share, left)
         elif self._progress and elapsed >= self._next_log:
             self._next_log = min(2 * elapsed, elapsed + 600)
             print(f"{self._label}: {share:.1%} after {duration(elapsed)}, {left}.", file=sys.stderr, flush=True)
+
+    def note(self, text: str) -> None:
+        """Print a line, wherever progress is printed."""
+        if self._progress is True or (self._progress is None and _is_watched()):
+            print(text, file=sys.stderr, flush=True)
 
     def _draw(self, share: float, left: str) -> None:
         if self._bar is None:
@@ -60,6 +65,10 @@ class ProgressMeter:
     def __exit__(self, *_: object) -> None:
         if self._bar is not None:
             self._bar.stop()
+
+
+def _is_watched() -> bool:
+    return sys.stderr.isatty() or "ipykernel" in sys.modules
 
 
 def duration(seconds: float) -> str:

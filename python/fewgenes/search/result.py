@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from fewgenes.data.dataset import Dataset
 from fewgenes.search import display, patterns
 from fewgenes.search.chance import chance_bound
-from fewgenes.search.options import ScanOptions
+from fewgenes.search.options import ScanOptions, whole_number
 from fewgenes.search.panel import Panel, write_rule
 from fewgenes.search.problem import Problem
 from fewgenes.search.room import check_room
@@ -23,9 +23,12 @@ from fewgenes.search.rows import Rows, RowSource
 from fewgenes.search.table import panel_table
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from matplotlib.figure import Figure
 
     from fewgenes.data.preprocessing import Step
+    from fewgenes.search.folder import Place
 
 # A result with more panels than a spreadsheet has rows stays on disk, and is shown and exported by its best.
 MOST_HELD = 1_000_000
@@ -91,18 +94,15 @@ class ScanResult:
         cls, problem: Problem, rows: RowSource, counts: dict[int, int | None], columns: Any = None, **record: Any
     ) -> ScanResult:
         """`columns` are those of X that the rows hold, where the caller knows them."""
-        whole, ids = problem.data, problem.data.X.columns
+        whole = problem.data
         columns = rows.whole().columns if columns is None else columns
         X = whole.X.take(columns, axis=1)
         data = replace(whole, X=X, genes=whole.genes.take(columns), y=None if whole.y is None else whole.y.copy())
-        options = replace(
-            problem.options, require=ids[problem.required].tolist(), exclude=ids[problem.excluded].tolist()
-        )
-        n_genes = len(ids) - len(problem.excluded)
+        n_genes = whole.X.shape[1] - len(problem.excluded)
         return cls(
             rows,
             counts,
-            options,
+            problem.settled_options,
             problem.positive,
             problem.negative,
             problem.is_positive,
@@ -128,7 +128,10 @@ class ScanResult:
 
     def head(self, most: int = 5) -> ScanResult:
         """A result that lists only the best so many of each size. It reads no more than those from disk."""
-        return replace(self, source=self.source.head(most))
+        top = whole_number(most, "The number of panels", 1)
+        top = top if self.options.top is None else min(top, self.options.top)
+        options = replace(self.options, top=top, count=not self.options.prunes)
+        return replace(self, source=self.source.head(top), options=options, chance=None)
 
     def abridged(self) -> ScanResult:
         """This result or, if it has over a million panels, one of its best 100,000 of each size."""
@@ -194,7 +197,7 @@ class ScanResult:
         plain = [
             f"x[{gene}]" if isinstance(ids, pd.RangeIndex) or ids.dtype.kind in "iu" else str(gene) for gene in ids
         ]
-        symbols = self.data.genes["symbol"] if "symbol" in self.data.genes else plain
+        symbols = self.data.genes.get("symbol", plain)
         return [
             f"{symbol} ({gene})" if isinstance(symbol, str) and symbol not in ("", gene) else gene
             for gene, symbol in zip(plain, symbols, strict=True)
@@ -208,7 +211,7 @@ class ScanResult:
 
     @property
     def chance_bounds(self) -> dict[int, float]:
-        """`chance_bound` for each size, at `max_errors`; with any errors allowed, at those of that size's best panel."""
+        """`chance_bound` for each size, at `max_errors`; with any errors allowed, at those of the size's best."""
         bounds = {}
         for size in self.counts:
             errors = self.options.max_errors
@@ -232,13 +235,25 @@ class ScanResult:
 
         return plot_panel(self, panel, **options)
 
+    def plot_recurring_genes(self, size: int | None = None, most: int = 15) -> Figure:
+        """Draw the genes that the most listed panels hold."""
+        from fewgenes.report.recurring import plot_recurring_genes
+
+        return plot_recurring_genes(self, size, most)
+
+    def report(self, path: str | PathLike[str] = "report.html", *, force: bool = False) -> Path:
+        """Write one offline web page. It replaces an earlier report, but any other file only with `force`."""
+        from fewgenes.report.page import write_report
+
+        return write_report(self, path, force=force)
+
     def validate(self, X: Any, y: Any = None, **options: Any) -> pd.DataFrame:
         """Apply the listed panels, frozen, to a second cohort."""
         from fewgenes.validation.frozen import validate_panels
 
         return validate_panels(self, X, y, **options)
 
-    def save(self, folder: str | PathLike[str], *, force: bool = False) -> None:
+    def save(self, folder: Place, *, force: bool = False) -> None:
         """Write a folder that `fewgenes.load` reads. Only `force` replaces an earlier result there."""
         from fewgenes.search.store import save
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Protocol
@@ -59,6 +60,12 @@ class Rows:
         return cls(genes=np.array(columns["genes"]).T, weights=np.array(columns["weights"]).T, missed=missed, **plain)
 
     @classmethod
+    def none(cls, max_size: int) -> Rows:
+        whole, real = np.empty(0, np.intc), np.empty(0)
+        genes, weights, missed = whole.reshape(0, max_size), real.reshape(0, max_size), whole.reshape(0, 0)
+        return cls(whole, genes, np.empty(0, np.int64), real, weights, real, whole, missed)
+
+    @classmethod
     def join(cls, parts: Sequence[Rows]) -> Rows:
         if len(parts) == 1:
             return parts[0]
@@ -94,7 +101,15 @@ class Rows:
     def in_order(self) -> Rows:
         return self[self.order()]
 
+    def key(self, row: int) -> tuple[int, ...]:
+        """What `order` sorts this row by."""
+        margin = _core.margin_keys([self.margin[row]])[0]
+        return int(self.size[row]), int(self.cost[row]), -int(margin), *self.genes[row].tolist()
+
     # The rest is for rows that are in order.
+
+    def count_up_to(self, key: tuple[int, ...]) -> int:
+        return bisect_right(range(len(self)), key, key=self.key)
 
     def chunks(self) -> Iterator[Rows]:
         return (self[start : start + _CHUNK] for start in range(0, max(len(self), 1), _CHUNK))

@@ -1,103 +1,150 @@
-"""Running a scan's work units on this machine, and gathering what they find."""
+"""The one way a scan runs: an engine works through the units, a ledger gathers, and a checkpoint may keep it."""
+
+from __future__ import annotations
 
 import time
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from fewgenes import _core
-from fewgenes.search.machine import usable_memory
+from fewgenes.search.engines import Engine, LocalEngine
+from fewgenes.search.ledger import Ledger, total_counts
+from fewgenes.search.plan import Plan
 from fewgenes.search.problem import Problem, heed_signals
 from fewgenes.search.progress import ProgressMeter, ProgressOption
-from fewgenes.search.result import ScanResult
-from fewgenes.search.rows import Rows
+from fewgenes.search.result import ScanResult, Shard
+from fewgenes.search.room import check_room
+from fewgenes.search.rows import RowSource
+from fewgenes.search.signals import sigterm_interrupts, uninterrupted
 
-# At the peak, while the table is sorted and built.
-_BYTES_PER_PANEL = 500
-_SURELY_FITS = 500_000
+if TYPE_CHECKING:
+    from fewgenes.search.checkpoint import Checkpoint
+    from fewgenes.search.folder import Folder
+
+_ADVICE = (
+    "Keep the best with top=1000 (add count=True for the total), raise min_margin, or stream them all to disk with "
+    "top=None and checkpoint=DIR (--top all --out DIR)."
+)
 
 
 class ScanInterrupted(KeyboardInterrupt):
-    """Ctrl-C stopped a scan. `result` holds the best panels so far, marked partial."""
+    """Ctrl-C or SIGTERM stopped a scan. `result` holds the best panels so far, marked partial."""
 
-    def __init__(self, result: ScanResult) -> None:
-        super().__init__(
-            f"The scan was stopped at {result.coverage:.1%}. The best panels so far are in this exception's `result`; "
-            "at a prompt or in a notebook, that is `sys.last_value.result`."
-        )
+    def __init__(self, result: Any) -> None:
+        super().__init__(result)
         self.result = result
 
+    def __str__(self) -> str:
+        return (
+            f"The scan was stopped at {min(self.result.coverage, 0.999):.1%}. The best panels so far are in this "
+            "exception's `result`; at a prompt or in a notebook, that is `sys.last_value.result`."
+        )
 
-class TooManyPanels(ValueError, MemoryError):
-    """Keeping the panels would exhaust memory."""
+
+def run(
+    problem: Problem,
+    threads: int,
+    progress: ProgressOption,
+    matrix: _core.Matrix | None = None,
+    *,
+    folder: Folder | None = None,
+    shard: tuple[int, int] | None = None,
+    client: Any = None,
+) -> ScanResult:
+    """Scan to the end. Problems with the same compared samples may share `matrix`.
+
+    With `folder`, which the caller holds and later finishes, the scan resumes from it and leaves its result there.
+    """
+    job = _Run(problem, threads, matrix, shard, client)
+    if folder is None:
+        return job.complete(progress)
+
+    from fewgenes.search.checkpoint import Checkpoint
+
+    checkpoint = Checkpoint(folder, problem, job.hashes, job.ledger)
+    if (earlier := checkpoint.finished_result()) is not None:
+        return earlier
+    with sigterm_interrupts():
+        checkpoint.open()
+        return job.complete(progress, checkpoint)
 
 
-def run(problem: Problem, threads: int, progress: ProgressOption, matrix: _core.Matrix | None = None) -> ScanResult:
-    """Scan to the end. Problems with the same compared samples may share `matrix`."""
-    began = time.perf_counter()
-    matrix = matrix or problem.matrix(threads)
-    scan = _core.Scan(matrix, problem.is_positive, problem.core_options(), threads, heed_signals)
-    tally = _Tally(problem, scan)
-    stopped = False
-    with ProgressMeter(progress) as meter:
+class _Run:
+    def __init__(
+        self, problem: Problem, threads: int, matrix: _core.Matrix | None, shard: tuple[int, int] | None, client: Any
+    ) -> None:
+        self._began = time.perf_counter()
+        self._problem, self._threads, self._client = problem, threads, client
+        matrix = matrix or problem.matrix(threads)
+        self._scan = _core.Scan(matrix, problem.is_positive, problem.core_options(), threads, heed_signals)
+        self.hashes = problem.hashes(matrix)
+        self.ledger = Ledger(problem.options, Plan(self._scan), shard)
 
-        def poll() -> None:
-            tally.collect()
-            meter(tally.coverage())
-
+    def complete(self, progress: ProgressOption, checkpoint: Checkpoint | None = None) -> ScanResult:
+        engine, stop = self._engine(), None
         try:
-            scan.run(np.arange(len(scan.unit_sizes)), threads, poll)
-        except KeyboardInterrupt:
-            stopped = True
-    tally.collect()
-    rows = tally.rows(threads)
-    result = ScanResult.of(
-        problem,
-        rows,
-        dict.fromkeys(problem.sizes) if stopped else tally.counts(rows),
-        hashes=problem.hashes(matrix),
-        partial=stopped,
-        coverage=tally.coverage() if stopped else 1.0,
-        seconds=time.perf_counter() - began,
-    )
-    if stopped:
-        raise ScanInterrupted(result)
-    return result
+            self._work(engine, progress, checkpoint)
+        except KeyboardInterrupt as interruption:
+            stop = interruption
+        engine.settle()
+        if checkpoint is not None:
+            with uninterrupted():
+                checkpoint.save()
+        result = self._result(engine, checkpoint, is_stopped=stop is not None)
+        if checkpoint is not None:
+            result = checkpoint.publish(result)
+        if stop is not None:
+            raise ScanInterrupted(result) from stop
+        return result
 
+    def _engine(self) -> Engine:
+        if self._client is None:
+            return LocalEngine(self._scan, self.ledger, self._threads)
+        from fewgenes.search.cluster import ClusterEngine
 
-class _Tally:
-    def __init__(self, problem: Problem, scan: _core.Scan) -> None:
-        self._problem, self._scan = problem, scan
-        self._total = scan.unit_panels.sum()
-        self._unit_counts = np.zeros(len(scan.unit_sizes), np.int64)
-        self._parts: list[Rows] = []
-        self._n_kept = 0
+        return ClusterEngine(self._client, self._problem, self.ledger)
 
-    def collect(self) -> None:
-        panels, finished = self._scan.take()
-        self._unit_counts[finished["unit"]] = finished["count"]
-        top = self._problem.options.top
-        if top is None:
-            self._parts.append(Rows.from_core(panels))
-            self._n_kept += len(self._parts[-1])
+    def _work(self, engine: Engine, progress: ProgressOption, checkpoint: Checkpoint | None) -> None:
+        ledger, top = self.ledger, self._problem.options.top
+
+        def share() -> float:
+            return min(engine.covered() / max(ledger.plan.panels[ledger.wanted].sum(), 1), 1.0)
+
+        def tick() -> None:
+            if checkpoint is not None and checkpoint.is_due():
+                began = time.perf_counter()
+                with uninterrupted():
+                    engine.settle()
+                    checkpoint.save()
+                checkpoint.schedule(cost=time.perf_counter() - began)
+            check_room(ledger.n_unsaved if top is None else min(top, int(ledger.counts.sum())), _ADVICE)
+            meter(share())
+
+        with ProgressMeter(progress) as meter:
+            if checkpoint is not None and ledger.finished.any():
+                meter.note(f"Resuming from the checkpoint in {checkpoint.folder.path}, at {share():.1%}.")
+            engine.run(tick)
+
+    def _result(self, engine: Engine, checkpoint: Checkpoint | None, is_stopped: bool) -> ScanResult:
+        ledger, options = self.ledger, self._problem.options
+        columns = None
+        if options.top is None and checkpoint is not None and not is_stopped:
+            rows: RowSource = checkpoint.pile.in_order()
+            columns = checkpoint.pile.columns
         else:
-            self._n_kept = min(top, int(self._unit_counts.sum()))
-        if self._n_kept > _SURELY_FITS and self._n_kept * _BYTES_PER_PANEL > usable_memory():
-            raise TooManyPanels(
-                f"The scan has found {self._n_kept:,} panels after {self.coverage():.1%} of its work, and keeping more "
-                "would exhaust memory. Keep the best with top=1000 (add count=True for the total), or raise min_margin."
-            )
-
-    def coverage(self) -> float:
-        return min(self._scan.covered / self._total, 1.0) if self._total else 1.0
-
-    def rows(self, threads: int) -> Rows:
-        if self._problem.options.top is None:
-            return Rows.join(self._parts).in_order()
-        return Rows.from_core(self._scan.best(threads, heed_signals))
-
-    def counts(self, rows: Rows) -> dict[int, int | None]:
-        options, sizes = self._problem.options, self._scan.unit_sizes
-        if not options.prunes:
-            return {size: int(self._unit_counts[sizes == size].sum()) for size in self._problem.sizes}
-        listed = {size: int((rows.size == size).sum()) for size in self._problem.sizes}
-        return {size: None if count == options.top else count for size, count in listed.items()}
+            rows = ledger.all_unsaved().in_order() if ledger.best is None else ledger.best
+        found, shard = ledger.found(), None
+        if ledger.shard is not None:
+            shard = Shard(*ledger.shard, ledger.plan.fingerprint, not is_stopped, found)
+        partial = is_stopped or (shard is not None and shard.of > 1)
+        covered = engine.covered() if is_stopped else ledger.done()
+        return ScanResult.of(
+            self._problem,
+            rows,
+            dict.fromkeys(found) if partial else total_counts(options, found, rows.listed),
+            columns,
+            hashes=self.hashes,
+            partial=partial,
+            coverage=min(covered / max(float(ledger.plan.panels.sum()), 1), 1.0) if partial else 1.0,
+            seconds=time.perf_counter() - self._began + (0 if checkpoint is None else checkpoint.earlier_seconds),
+            shard=shard,
+        )

@@ -5,6 +5,7 @@ from typing import Any
 from fewgenes.data.coerce import as_dataset
 from fewgenes.search.machine import thread_count
 from fewgenes.search.options import ScanOptions
+from fewgenes.search.plan import check_shard
 from fewgenes.search.problem import Problem
 from fewgenes.search.progress import ProgressOption
 from fewgenes.search.result import ScanResult
@@ -30,6 +31,10 @@ def scan(
     direction: str = "any",
     threads: int | None = None,
     progress: ProgressOption = None,
+    checkpoint: Any = None,
+    force: bool = False,
+    shard: tuple[int, int] | None = None,
+    client: Any = None,
 ) -> ScanResult:
     """Find every set of up to `max_size` genes that separates two classes with a plane, ranked by margin.
 
@@ -65,6 +70,20 @@ def scan(
         By default, all usable cores. The result does not depend on it.
     progress : bool or function
         By default a bar in a terminal or notebook. A function receives the share done.
+    checkpoint : folder
+        Progress is saved here, and the same call resumes from it. The result is left here too, for `fewgenes.load`.
+        With `top=None` the panels stream to it, so they need not fit in memory.
+    force : bool
+        Replace another scan's checkpoint or result in that folder.
+    shard : (i, n)
+        Do only part i of n, counted from 0. `fewgenes.merge` joins the parts.
+    client : dask.distributed.Client
+        Run on this cluster, on all the threads of its workers.
+
+    Raises
+    ------
+    ScanInterrupted
+        On Ctrl-C, and with a checkpoint on SIGTERM too. Its `result` holds the best panels so far.
 
     Examples
     --------
@@ -76,4 +95,12 @@ def scan(
         max_size, top, count, max_errors, balanced, min_margin, minimal, scale, require, exclude, direction
     )
     n_threads = thread_count(threads)
-    return run(Problem.pose(as_dataset(X, y), options, positive, negative), n_threads, progress)
+    shard = None if shard is None else check_shard(shard)
+    problem = Problem.pose(as_dataset(X, y), options, positive, negative)
+    if checkpoint is None:
+        return run(problem, n_threads, progress, shard=shard, client=client)
+
+    from fewgenes.search.folder import holding
+
+    with holding(checkpoint, force) as folder:
+        return run(problem, n_threads, progress, folder=folder, shard=shard, client=client)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -18,8 +18,10 @@ from fewgenes.search.folder import (
     FORCE,
     RECORD,
     Folder,
+    Place,
     drafts,
     hashable,
+    holding,
     publish,
     read_record,
     stamped,
@@ -27,23 +29,23 @@ from fewgenes.search.folder import (
     write_record,
 )
 from fewgenes.search.options import ScanOptions
-from fewgenes.search.panel_file import PanelFile, intact, numbers, writer
+from fewgenes.search.panel_file import PanelFile, intact, numbers, write_tables
 from fewgenes.search.result import MOST_HELD, ScanResult, Shard
-from fewgenes.search.table import panel_columns
+from fewgenes.search.rows import Rows, RowSource
+from fewgenes.search.table import panel_columns, panel_table
 
 STEPS = "steps.json"
 FILES = ("panels.parquet", "panels.tsv", "panels.partial.parquet", "panels.partial.tsv", SAMPLES, GENES, STEPS)
-# The command line writes these beside a result, and they go when another result takes its place.
-COMPANIONS = ("report.html", "suspects.tsv", "recurring_genes.tsv")
+# These are written beside a result, and they go when another result takes its place.
+COMPANIONS = ("report.html", "suspects.tsv", "recurring_genes.tsv", "summary.tsv", "summary.partial.tsv")
 
 _CURE = "Copy the folder again, or repeat the scan."
 
 
-def save(result: ScanResult, folder: str | PathLike[str], *, force: bool = False) -> None:
-    with Folder(folder, force=force) as held:
+def save(result: ScanResult, folder: Place, *, force: bool = False) -> None:
+    with holding(folder, force) as held:
         check_empty(held)
         write(result, held.path)
-        held.finish()
 
 
 def check_empty(folder: Folder, names: tuple[str, ...] = FILES) -> None:
@@ -59,11 +61,12 @@ def write(result: ScanResult, folder: Path) -> None:
     is_same = earlier is not None and all(
         earlier.get(key) == record[key] for key in ("hashes", "options", "positive", "coverage", "shard")
     )
-    # A job that looks for panels.parquet or panels.tsv must not find a part of the answer there.
-    stem = "panels.partial" if result.partial else "panels"
+    stem = _stem(result.partial)
     with drafts(folder) as draft:
         _write_panels(result, draft / f"{stem}.parquet")
-        write_table(result.abridged().panels, draft / f"{stem}.tsv")
+        if not isinstance(result.source, Rows):  # reading the new file is quicker than merging its sources again
+            result = replace(result, source=read_panels(draft, result.partial, result.listed))
+        write_table(panel_table(result.abridged()), draft / f"{stem}.tsv")
         write_data(draft, result.data, result.columns, result.is_positive)
         if result.steps:
             (draft / STEPS).write_text(to_json([step.to_dict() for step in result.steps]), encoding="utf-8")
@@ -117,17 +120,12 @@ def _write_panels(result: ScanResult, path: Path) -> None:
     def pick(name: str, places: Any) -> pa.Array:
         return about[name].take(pa.array(places, mask=places < 0))
 
-    def as_table(rows: Any) -> pa.Table:
+    def as_table(rows: Rows) -> pa.Table:
         own = numbers(rows)
         missed = pa.ListArray.from_arrays(own["missed_positions"].offsets, samples.take(own["missed_positions"].values))
         return pa.table(panel_columns(rows, result, pick, missed) | own)
 
-    tables = map(as_table, result.source.chunks())
-    first = next(tables)
-    with writer(path, first.schema) as file:
-        file.write_table(first)
-        for table in tables:
-            file.write_table(table)
+    write_tables(path, map(as_table, result.source.chunks()))
 
 
 def load(folder: str | PathLike[str]) -> Any:
@@ -139,23 +137,21 @@ def load(folder: str | PathLike[str]) -> Any:
     path = Path(folder).expanduser()
     record = read_record(path)
     if record["kind"] == "fewgenes classes":
-        from fewgenes.search.multiclass import ClassScans
+        from fewgenes.search import class_store
 
-        return ClassScans.read(path, record)
+        return class_store.read(path, record)
     return read(path, record)
 
 
 def read(folder: Path, record: dict[str, Any], most_held: int = MOST_HELD) -> ScanResult:
     with intact(folder, _CURE):
-        name = "panels.partial.parquet" if record["partial"] else "panels.parquet"
-        file = PanelFile(folder / name, by_size(record["listed"]), _CURE)
         data, columns, is_positive = read_data(folder, record["made_with_labels"])
         data.notes = record["notes"]
         if record["steps"]:
             data.steps = tuple(map(Step.from_dict, json.loads((folder / STEPS).read_bytes())))
         shard = record["shard"]
         return ScanResult(
-            file.whole() if len(file) <= most_held else file,
+            read_panels(folder, record["partial"], by_size(record["listed"]), most_held),
             by_size(record["counts"]),
             ScanOptions(**{name: hashable(value) for name, value in record["options"].items()}),
             hashable(record["positive"]),
@@ -171,6 +167,16 @@ def read(folder: Path, record: dict[str, Any], most_held: int = MOST_HELD) -> Sc
             shard=None if shard is None else Shard(**shard | {"found": by_size(shard["found"])}),
             chance=record["chance"],
         )
+
+
+def read_panels(folder: Path, partial: bool, listed: dict[int, int], most_held: int = MOST_HELD) -> RowSource:
+    file = PanelFile(folder / f"{_stem(partial)}.parquet", listed, _CURE)
+    return file.whole() if len(file) <= most_held else file
+
+
+def _stem(partial: bool) -> str:
+    # A job that looks for panels.parquet or panels.tsv must not find a part of the answer there.
+    return "panels.partial" if partial else "panels"
 
 
 def by_size(stored: dict[str, Any]) -> dict[int, Any]:

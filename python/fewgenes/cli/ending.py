@@ -1,0 +1,121 @@
+"""The output folder of `fewgenes scan` and `merge`, and what they print and write once there is a result."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+
+import typer
+
+from fewgenes.cli.conclusion import conclude
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from fewgenes.data.dataset import Dataset
+    from fewgenes.search.folder import Folder
+    from fewgenes.search.result import ScanResult
+    from fewgenes.search.running import ScanInterrupted
+
+Force = Annotated[bool, typer.Option("--force", help="Replace a result, checkpoint or file that is in the way.")]
+
+_SHOWN = 5
+
+
+@contextmanager
+def output_folder(out: Path | None, force: bool) -> Iterator["Folder | None"]:
+    """Hold `--out`, and refuse one that is taken before any work is done."""
+    from fewgenes.search.folder import Folder
+    from fewgenes.search.store import COMPANIONS, FILES
+
+    if out is None:
+        yield None
+        return
+    with Folder(out, force=force) as folder:
+        folder.check_free(FILES + COMPANIONS)
+        yield folder
+
+
+@dataclass(frozen=True)
+class Ending:
+    """`test` holds the arguments of `conclude` that say how to shuffle."""
+
+    out: "Folder | None"
+    test: dict[str, Any]
+
+    def finished(self, result: Any, data: "Dataset | None", kept_in: "Folder | None" = None) -> None:
+        """`kept_in` is the folder in which the scan left its result, if any."""
+        if self.out is not None and kept_in is not self.out:
+            result.save(self.out)
+        self._show(result, data, self.out)
+        for folder in (kept_in, self.out):
+            if folder is not None:
+                folder.finish()
+
+    def stopped(self, stop: "ScanInterrupted", kept_in: "Folder | None") -> NoReturn:
+        from fewgenes.search.signals import Terminated
+
+        self._show(stop.result, None, self.out if kept_in is self.out else None)
+        cure = (
+            "Nothing was saved; with --out DIR, a stopped scan can be resumed."
+            if kept_in is None
+            else f"Progress is saved in {kept_in.path}; the same command resumes it."
+        )
+        print(f"\nStopped at {min(stop.result.coverage, 0.999):.1%}. {cure}", file=sys.stderr)
+        raise typer.Exit(128 + (signal.SIGTERM if isinstance(stop.__cause__, Terminated) else signal.SIGINT))
+
+    def _show(self, result: Any, data: "Dataset | None", folder: "Folder | None") -> None:
+        from fewgenes.search.result import ScanResult
+
+        out = None if folder is None else folder.path
+        if isinstance(result, ScanResult):
+            self._show_one(result, data, out)
+            return
+        for name, each in zip(result.folders(), result.values(), strict=True):
+            if not result.partial:  # whoever stops a scan wants no wait for a dozen reports
+                self._show_one(each, data, None if out is None else out / name)
+                print(f"\n{'-' * 80}\n")
+        print(result)
+
+    def _show_one(self, result: "ScanResult", data: "Dataset | None", out: Path | None) -> None:
+        from fewgenes.data.export import write_table
+        from fewgenes.search.display import headline
+
+        if result.shard is not None and result.shard.finished and result.partial:
+            print(headline(result))
+            print(f"Shard {result.shard.index}/{result.shard.of} has finished. Join all with `fewgenes merge`.")
+            return
+        best = result.abridged()
+        conclude(best, data, out=out, **self.test)
+        tables = {"recurring_genes": best.recurring_genes()}
+        if best.options.max_errors != 0:
+            tables["suspects"] = best.suspects()
+        _print_patterns(best, **tables)
+        if out is not None and not result.partial:
+            for name, table in tables.items():
+                write_table(table, out / f"{name}.tsv")
+        if best.abridges:
+            where = "" if out is None else f"All {len(result.source):,} panels are in {out / 'panels.parquet'}. "
+            print(
+                f"{where}The text, tables and report cover the best {max(best.listed.values()):,} of each size.",
+                file=sys.stderr,
+            )
+
+
+def _print_patterns(
+    result: "ScanResult", recurring_genes: "pd.DataFrame", suspects: "pd.DataFrame | None" = None
+) -> None:
+    names = dict(zip(result.data.X.columns, result.gene_names, strict=True))
+    genes = recurring_genes[recurring_genes["panels"] > 1].head(_SHOWN)
+    genes = genes.assign(gene=[names[gene] for gene in genes["gene"]], partners=genes["n_partners"])
+    _print_table("Genes that recur in the listed panels:", genes[["gene", "panels", "share", "partners"]])
+    if suspects is not None:
+        _print_table("Suspect samples, which the listed panels miss most often:", suspects.head(_SHOWN))
+
+
+def _print_table(title: str, table: "pd.DataFrame") -> None:
+    if len(table):
+        print(f"\n{title}\n{table.to_string(index=False, formatters={'share': '{:.0%}'.format})}")

@@ -1,0 +1,22 @@
+"""`fewgenes merge`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fewgenes.cli.ending import Ending, Force, output_folder
+
+
+def merge(
+    folders: Annotated[list[Path], typer.Argument(help="The --out folder of every shard.", metavar="DIR...")],
+    out: Annotated[Path, typer.Option(help="Write the result and report here.", metavar="DIR")],
+    force: Force = False,
+) -> None:
+    """Join the shards of a scan into the result that a single scan gives."""
+    from fewgenes.search import shards
+
+    if out.resolve() in [folder.resolve() for folder in folders]:
+        raise ValueError(f"{out} is among the shards. Give --out a folder of its own.")
+    with output_folder(out, force) as folder:
+        Ending(folder, {"shuffles": 0, "seed": 0, "threads": None}).finished(shards.merge(folders), None)

@@ -1,0 +1,162 @@
+"""Keeping a scan's ledger on disk, so that the same call takes it up again.
+
+Each save is one new file, `state-N.parquet`: the best panels, with the rest of the ledger as JSON in its metadata.
+The one before it is kept as well. With `top=None`, it names the files `part-N.parquet` that hold the panels.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from fewgenes.search import store
+from fewgenes.search.folder import (
+    CHECKPOINT,
+    COMPARISONS,
+    FORCE,
+    Folder,
+    check_format,
+    drafts,
+    publish,
+    stamped,
+    to_json,
+)
+from fewgenes.search.identity import differences, identity
+from fewgenes.search.ledger import Ledger
+from fewgenes.search.panel_file import intact, numbers, to_rows, write_tables
+from fewgenes.search.pile import Part, Pile
+from fewgenes.search.problem import Problem
+from fewgenes.search.result import ScanResult
+from fewgenes.search.rows import Rows
+
+SHORTEST_WAIT, LONGEST_WAIT = 1.0, 30.0  # seconds; between the two, a tenth of the time so far
+MOST_UNSAVED = 400_000
+_SHARE_OF_TIME = 0.005
+
+
+class Checkpoint:
+    def __init__(self, folder: Folder, problem: Problem, hashes: dict[str, str], ledger: Ledger) -> None:
+        self.folder, self._problem, self._ledger = folder, problem, ledger
+        self._identity = identity(problem.settled_options, problem.positive, hashes)
+        self.pile = Pile(folder.checkpoint, ledger)
+        self.earlier_seconds = 0.0
+        self._number = 0
+        self._began = time.monotonic()
+        self.schedule(cost=0)
+
+    def finished_result(self) -> ScanResult | None:
+        """The result of this very scan, if the folder holds it already."""
+        record = self.folder.record()
+        if record is None or record["kind"] != "fewgenes scan" or self.folder.force or self.folder.checkpoint.is_dir():
+            return None
+        shard = record["shard"]
+        if clauses := self._differences(record, shard and [shard["index"], shard["of"]]):
+            raise ValueError(f"{self.folder.path} holds the result of another scan: {'; '.join(clauses)}. {FORCE}")
+        if record["partial"] and not (shard and shard["finished"]):
+            return None
+        kept = store.read(self.folder.path, record)
+        # The annotation is no part of the scan's identity, so it is taken from the caller's data.
+        fresh = ScanResult.of(self._problem, kept.source, kept.counts, kept.columns, hashes=kept.hashes)
+        return replace(kept, data=fresh.data)
+
+    def open(self) -> None:
+        """Fill the ledger from the last save, or begin a new checkpoint."""
+        self.folder.check_free(store.FILES)
+        if (self.folder.checkpoint / COMPARISONS).exists() and not self.folder.force:
+            raise ValueError(f"{self.folder.path} holds the checkpoint of a scan of many classes. {FORCE}")
+        states = sorted(self.folder.checkpoint.glob("state-*.parquet"))
+        try:
+            if states:
+                self._restore(states)
+                return
+        except ValueError:
+            if not self.folder.force:
+                raise
+            self._ledger.clear()
+            self.pile = Pile(self.folder.checkpoint, self._ledger)
+        self.folder.finish()
+        # The folder appears with a state in it, so it always tells whose the files beside it are.
+        with drafts(self.folder.path) as draft:
+            (draft / CHECKPOINT).mkdir()
+            with drafts(draft / CHECKPOINT) as inner:
+                publish(inner, [self._write_state(inner)])
+            publish(draft, [CHECKPOINT])
+
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._due or self._ledger.n_unsaved >= MOST_UNSAVED
+
+    def schedule(self, cost: float) -> None:
+        """Set the time of the next save, given the seconds that the last one took."""
+        now = time.monotonic()
+        wait = min(max((now - self._began) / 10, SHORTEST_WAIT), LONGEST_WAIT)
+        self._due = now + max(wait, cost / _SHARE_OF_TIME)
+
+    def save(self) -> None:
+        self._number += 1
+        with drafts(self.folder.checkpoint) as draft:
+            publish(draft, [*self.pile.flush(draft, f"part-{self._number:07}.parquet"), self._write_state(draft)])
+        for old in sorted(self.folder.checkpoint.glob("state-*.parquet"))[:-2]:
+            old.unlink()
+
+    def publish(self, result: ScanResult) -> ScanResult:
+        """Write the result beside the checkpoint, and return it free of the checkpoint's files."""
+        store.write(result, self.folder.path)
+        if isinstance(result.source, Rows):
+            return result
+        return replace(result, source=store.read_panels(self.folder.path, result.partial, result.listed))
+
+    def _write_state(self, draft: Path) -> str:
+        ledger = self._ledger
+        content = {
+            **self._identity,
+            "shard": ledger.shard,
+            "plan": ledger.plan.fingerprint,
+            "seconds": self.earlier_seconds + time.monotonic() - self._began,
+            "finished": np.flatnonzero(ledger.finished),
+            "counts": ledger.counts[ledger.finished],
+            "parts": [vars(part) for part in self.pile.parts],
+            "columns": self.pile.columns,
+        }
+        text = to_json(stamped("checkpoint", content)).encode()
+        best = Rows.none(ledger.options.max_size) if ledger.best is None else ledger.best
+        name = f"state-{self._number:07}.parquet"
+        write_tables(draft / name, [pa.table(numbers(best), metadata={"state": text, "sha256": _digest(text)})])
+        return name
+
+    def _restore(self, states: list[Path]) -> None:
+        path, ledger = states[-1], self._ledger
+        then = "resume from the save before it" if states[1:] else "start afresh"
+        with intact(path, f"Delete that file and run the scan again, to {then}."):
+            table = pq.ParquetFile(path, page_checksum_verification=True).read()
+            text = table.schema.metadata[b"state"]
+            if _digest(text) != table.schema.metadata[b"sha256"]:
+                raise OSError("its checksum is wrong")
+        state = json.loads(text)
+        check_format(state, path)
+        clauses = self._differences(state, state["shard"])
+        if not clauses and state["plan"] != ledger.plan.fingerprint:
+            clauses = [f"fewgenes {state['version']} wrote it and divides the work differently, so finish it with that"]
+        if clauses:
+            raise ValueError(f"{self.folder.path} holds the checkpoint of another scan: {'; '.join(clauses)}. {FORCE}")
+        ledger.finished[state["finished"]] = True
+        ledger.counts[state["finished"]] = state["counts"]
+        ledger.best = to_rows(table)
+        self.pile.restore([Part(**part) for part in state["parts"]], state["columns"])
+        self._number, self.earlier_seconds = int(path.stem.partition("-")[2]), state["seconds"]
+
+    def _differences(self, stored: dict[str, Any], shard: list[int] | None) -> list[str]:
+        clauses = differences(stored, self._identity)
+        there, here = (None if pair is None else tuple(pair) for pair in (shard, self._ledger.shard))
+        return clauses if there == here else [*clauses, f"shard is {there}, not {here}"]
+
+
+def _digest(text: bytes) -> bytes:
+    return hashlib.sha256(text).hexdigest().encode()
