@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fewgenes.data.dataset import Dataset
@@ -30,6 +30,7 @@ def conclude(
     out: Path | None,
     null: str = "labels",
     progress: "ProgressOption" = None,
+    client: Any = None,
 ) -> None:
     """Print the result, test it against chance, and write `report.html` into `out`, where it has been saved.
 
@@ -49,7 +50,7 @@ def conclude(
     print(as_text(result.abridged(), with_test=False), flush=True)
     try:
         if data is not None and not result.partial:
-            _shuffle(result, data, shuffles, seed, null, threads, progress)
+            _shuffle(result, data, shuffles, seed, null, threads, progress, client)
         print(f"\n{verdict.summary(result)}", flush=True)
     finally:
         if out is not None:
@@ -64,6 +65,7 @@ def _shuffle(
     null: str,
     threads: int | None,
     progress: "ProgressOption",
+    client: Any,
 ) -> None:
     from fewgenes.validation.verdict import sizes_in_doubt
 
@@ -71,7 +73,14 @@ def _shuffle(
         from fewgenes.validation.permutation import permutation_test
 
         permutation_test(
-            data, result=result, n_shuffles=shuffles, seed=seed, null=null, threads=threads, progress=progress
+            data,
+            result=result,
+            n_shuffles=shuffles,
+            seed=seed,
+            null=null,
+            threads=threads,
+            progress=progress,
+            client=client,
         )
     elif shuffles is None and result.chance is None and sizes_in_doubt(result):
         from fewgenes.validation.unasked import shuffle_if_quick

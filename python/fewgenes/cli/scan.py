@@ -110,11 +110,11 @@ def scan(
             from fewgenes.search.spreading import connect
 
             client = stack.enter_context(connect(scheduler))
-        how = {"threads": threads, "progress": progress}
+        how = {"threads": threads, "progress": progress, "client": client}
         ending = Ending(output, how | {"shuffles": shuffles, "seed": seed, "null": null})
         stack.enter_context(sigterm_interrupts())
         try:
-            result = _scan(data, options | how | {"checkpoint": folder, "client": client})
+            result = _scan(data, options | how | {"checkpoint": folder})
         except ScanInterrupted as stop:
             ending.stopped(stop, folder)
         ending.finished(result, data, folder)

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from fewgenes import _core
-from fewgenes.data.dataset import Dataset
 from fewgenes.search.ledger import Bar, Harvest, Ledger
 from fewgenes.search.plan import Plan
-from fewgenes.search.problem import Problem, gene_major
+from fewgenes.search.problem import Problem
 from fewgenes.search.rows import Rows
 from fewgenes.search.signals import uninterrupted
 from fewgenes.search.spreading import spread
@@ -30,11 +28,7 @@ _TASK_SECONDS, _SECONDS_A_BEST_PANEL = 0.5, 2e-4
 class ClusterEngine:
     def __init__(self, client: Any, problem: Problem, ledger: Ledger) -> None:
         self._client, self._ledger = client, ledger
-        # Workers need only the numbers, so ids and annotation stay here.
-        values = pd.DataFrame(gene_major(problem.data.X.to_numpy()), copy=False)
-        options = replace(problem.options, require=(), exclude=())
-        bare = replace(problem, data=Dataset(values), positive=True, negative=[False], options=options)
-        self._job = _ScanJob(bare, ledger.plan.fingerprint)
+        self._job = _ScanJob(problem.bare(), ledger.plan.fingerprint)
         self._to_do = ledger.to_do()
         self._lengths = dict.fromkeys(problem.sizes, 1)
 
@@ -66,22 +60,31 @@ class ClusterEngine:
                 self._ledger.add(harvest)
         units = np.concatenate([harvest.units for harvest in harvests])
         seconds = sum(harvest.seconds.sum() for harvest in harvests)
-        wanted = _TASK_SECONDS + _SECONDS_A_BEST_PANEL * (0 if best is None else len(best))
-        growth = min(wanted / max(seconds, 1e-9), 4)
-        self._lengths[self._ledger.plan.sizes[units[0]]] = max(int(len(units) * growth), 1)
+        sending = _SECONDS_A_BEST_PANEL * (0 if best is None else len(best))
+        self._lengths[self._ledger.plan.sizes[units[0]]] = next_length(len(units), seconds, _TASK_SECONDS + sending)
+
+
+def next_length(length: int, seconds: float, wanted: float = _TASK_SECONDS) -> int:
+    """How many items to give a task, after one with `length` of them took so many seconds."""
+    return max(int(length * min(wanted / max(seconds, 1e-9), 4)), 1)
 
 
 @dataclass(frozen=True)
-class _ScanJob:
+class ProblemJob:
     problem: Problem
-    plan: str
 
     @cached_property
-    def _matrix(self) -> _core.Matrix:
+    def matrix(self) -> _core.Matrix:
+        """Made on the worker, and shared by its threads."""
         return self.problem.matrix(1, None)
 
+
+@dataclass(frozen=True)
+class _ScanJob(ProblemJob):
+    plan: str
+
     def start(self) -> Callable[[_Task, Callable[[], None]], _Answer]:
-        scan = _core.Scan(self._matrix, self.problem.is_positive, self.problem.core_options(), 1, None)
+        scan = _core.Scan(self.matrix, self.problem.is_positive, self.problem.core_options(), 1, None)
         if Plan(scan).fingerprint != self.plan:
             raise ValueError("A Dask worker has another version of fewgenes. Install the same one everywhere.")
 

@@ -68,6 +68,12 @@ class Problem:
         require, exclude = (tuple(self.data.X.columns[some].tolist()) for some in (self.required, self.excluded))
         return replace(self.options, require=require, exclude=exclude)
 
+    def bare(self) -> Problem:
+        """Only the numbers, which is all that a cluster's workers need."""
+        values = pd.DataFrame(gene_major(self.data.X.to_numpy()), copy=False)
+        options = replace(self.options, require=(), exclude=())
+        return replace(self, data=Dataset(values), positive=True, negative=[False], options=options)
+
     def core_options(self) -> _core.Options:
         options = self.options
         return _core.Options(

@@ -37,7 +37,7 @@ def connect(address: str) -> Iterator[Any]:
 
 
 def spread(
-    client: Any, job: Job, next_task: Callable[[int], Any], receive: Callable[[Any], None], tick: Callable[[], None]
+    client: Any, job: Job, next_task: Callable[[int], Any], receive: Callable[[Any], None], tick: Callable[[], object]
 ) -> None:
     """Run tasks until `next_task` gives None, and `receive` each result, in any order.
 

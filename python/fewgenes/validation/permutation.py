@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,7 @@ def permutation_test(
     whole_null: bool = False,
     threads: int | None = None,
     progress: ProgressOption = None,
+    client: Any = None,
     **options: Any,
 ) -> PermutationTest:
     """Scan, then repeat the whole search on shuffled labels to see how often chance does as well.
@@ -62,7 +64,7 @@ def permutation_test(
     whole_null : bool
         With `max_errors=None`, also find each shuffle's best panel where it is worse than every listed one. That
         completes the histogram, changes no p-value, and can take many times as long.
-    threads, progress, **options
+    threads, progress, client, **options
         As for `fewgenes.scan`: `max_size`, `max_errors`, `positive` and so on.
 
     Examples
@@ -74,11 +76,16 @@ def permutation_test(
     data = as_dataset(X, y, groups)
     check_request(data, n_shuffles, seed, null)
     if result is None:
-        result = scan(data, threads=threads, progress=progress, **options)
+        result = scan(data, threads=threads, progress=progress, client=client, **options)
     elif options:
         raise ValueError(f"The result brings its own options, so leave out {', '.join(options)}.")
     rescanner = prepare(result, data, thread_count(threads), whole_null=whole_null)
-    return run_test(result, rescanner, n_shuffles, seed, null, thread_count(threads), progress)
+    runner: Runner = Rescanner.run
+    if client is not None:
+        from fewgenes.search.cluster_shuffles import run_on
+
+        runner = partial(run_on, client)
+    return run_test(result, rescanner, n_shuffles, seed, null, thread_count(threads), progress, runner)
 
 
 def check_request(data: Dataset, n_shuffles: int, seed: int, null: str) -> None:
