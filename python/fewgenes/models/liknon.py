@@ -23,7 +23,8 @@ class LiknonClassifier(PlaneClassifier):
     Parameters
     ----------
     C : float, optional
-        The price of slack; a lower one gives fewer genes and more slack. By default 1 / sqrt(2 · samples).
+        The price of slack; a lower one gives fewer genes and more slack. For n samples the default is
+        0.5 / sqrt(n), low enough that a wrong label shows as slack, or 3 / n if that is more.
     scale : "zscore" or None
         Weigh genes in their standard deviations, or as the paper does, in X's units.
     balanced : bool
@@ -113,7 +114,8 @@ class LiknonClassifier(PlaneClassifier):
         scaled -= centre
         centre += values[0]
         spreads = np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / (n_samples - 1))
-        price = float(self.C or 1 / np.sqrt(2 * n_samples))
+        # Below about 1 / n_samples no gene is worth its weight, so the default stays clear of that.
+        price = float(self.C or max(0.5 / np.sqrt(n_samples), 3 / n_samples))
         if self.scale == "zscore":
             units = np.where(spreads > 0, spreads, 1.0)
         else:
