@@ -28,6 +28,18 @@ def test_voting_panels_are_the_best_with_no_gene_in_common():
     assert fg.PanelClassifier(n_panels=5).fit(X, y).panel_table()["genes"].tolist() == expected[:5]
 
 
+@pytest.mark.parametrize("max_errors", [None, 3])
+def test_a_vote_goes_on_from_perfect_panels_to_imperfect_ones(max_errors):
+    X, y = planted([9, 12], n_genes=30, shift=1.3, seed=3)
+    expected, taken = [], []
+    for _ in range(6):
+        expected.append(fg.scan(X, y, max_errors=max_errors, exclude=taken).best())
+        taken += expected[-1].genes
+    assert expected[0].errors == 0 < expected[-1].errors
+    model = fg.PanelClassifier(n_panels=6, max_errors=max_errors).fit(X, y)
+    assert model.panel_table()["genes"].tolist() == [panel.genes for panel in expected]
+
+
 def test_the_majority_wins_however_sure_the_minority_is_and_scores_settle_a_tie():
     X, y = np.array([[-1.0] * 3, [-2] * 3, [1] * 3, [2] * 3]), [0, 0, 1, 1]
     assert fg.PanelClassifier(n_panels=3).fit(X, y).predict([[0.01, 0.01, -1e9], [-0.01, -0.01, 1e9]]).tolist() == [

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Hashable, Sequence
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from fewgenes.data.dataset import Dataset
 from fewgenes.data.wording import listed
 from fewgenes.models.inputs import Floats, Indices, check_count
-from fewgenes.models.panel_search import best_panel
+from fewgenes.models.panel_search import best_panels
 from fewgenes.models.planes import PlaneClassifier
 from fewgenes.search.genes import find_genes
 from fewgenes.search.options import ScanOptions
@@ -115,14 +116,9 @@ class PanelClassifier(PlaneClassifier):
         panels: list[Panel] = []
         owners: list[int] = []
         for target in self.targets_.tolist():
-            taken = list(excluded)
-            for _ in range(self.n_panels):
-                panel = best_panel(values, codes == target, self.max_size, self.max_errors, required, taken, **limits)
-                if panel is None:
-                    break
-                panels.append(panel)
-                owners.append(target)
-                taken += np.array(panel.genes).tolist()
+            found = best_panels(values, codes == target, self.max_size, self.max_errors, required, excluded, **limits)
+            panels += islice(found, self.n_panels)
+            owners += [target] * (len(panels) - len(owners))
         self.plane_classes_ = np.array(owners, dtype=np.intp)
         self._keep_panels(panels, values, codes)
         self._warn_of_too_few()
@@ -150,11 +146,12 @@ class PanelClassifier(PlaneClassifier):
         self.class_shares_ = np.bincount(codes) / len(codes)
 
     def _warn_of_too_few(self) -> None:
+        if not len(self.plane_classes_):
+            warnings.warn("No panel was found, so every sample is predicted to be of the larger class.", stacklevel=4)
+            return
         for target in self.targets_:
             name, n_found = self.classes_[target], int((self.plane_classes_ == target).sum())
-            if not len(self.plane_classes_):
-                message = "No panel was found, so every sample is predicted to be of the larger class."
-            elif not n_found:
+            if not n_found:
                 message = f"No panel was found for the class '{name}', which gets the samples that no other claims."
             elif n_found < self.n_panels:
                 message = f"Only {n_found} of {self.n_panels} panels were found for the class '{name}'."
@@ -183,8 +180,8 @@ class PanelClassifier(PlaneClassifier):
         for members, target in zip(self.members_, self.plane_classes_, strict=True):
             columns = np.flatnonzero(members).tolist()
             # A new platform has its own units, so the old limits on errors and margin do not carry over.
-            panel = best_panel(values, codes == target, len(columns), None, columns, [], **self._plane_options())
-            if panel is None:
+            found = best_panels(values, codes == target, len(columns), None, columns, [], **self._plane_options())
+            if (panel := next(found, None)) is None:
                 raise ValueError(
                     f"In these samples the genes {listed(self.genes_[self.markers_[members]])} do no better than "
                     "calling every sample one class."
