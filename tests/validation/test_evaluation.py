@@ -3,6 +3,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.special import expit
 from sklearn import metrics
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -50,6 +51,15 @@ def test_noise_gives_chance_where_choosing_genes_first_would_not(kind):
         leaky.append(fg.evaluate(kind(), chosen, y, cv=3, baselines=False).balanced_accuracy.estimate)
     np.testing.assert_allclose(np.mean(honest, axis=0), 0.5, atol=0.12)
     assert np.mean(leaky) > 0.75
+
+
+def test_on_noise_the_interval_holds_chance_about_95_times_in_100():
+    results = [
+        fg.evaluate(fg.LiknonClassifier(), *planted([12, 18], n_genes=20, shift=0, seed=seed), baselines=False)
+        for seed in range(100)
+    ]
+    for name in ("balanced_accuracy", "auc"):
+        assert np.mean([getattr(each, name).low <= 0.5 <= getattr(each, name).high for each in results]) >= 0.92
 
 
 def test_replicates_of_a_patient_give_chance_only_when_kept_together():
@@ -135,6 +145,15 @@ def test_one_class_is_told_from_the_rest_or_from_another():
     other = fg.evaluate(fg.PanelClassifier(), X, y, cv=2, positive="A", negative="C", baselines=False)
     assert other.confusion.sum(axis=1).to_dict() == {"A": 6, "C": 6}
     assert other.sensitivity.estimate == other.specificity.estimate == other.auc.estimate == 1
+
+
+@pytest.mark.parametrize("labels", [[False, True], [0.0, 1.0], [2, 10], pd.Categorical(["control", "case"])])
+def test_the_type_of_the_labels_does_not_matter(labels):
+    X, y = planted([6, 8], n_genes=20, shift=1)
+    expected = fg.evaluate(fg.PanelClassifier(), X, y, cv=2)
+    result = fg.evaluate(fg.PanelClassifier(), sparse.csr_array(X), pd.Series(labels).repeat([6, 8]), cv=2)
+    np.testing.assert_allclose(result.metrics["estimate"], expected.metrics["estimate"])
+    assert f"Sensitivity ({labels[1]})" in repr(result)
 
 
 def test_no_more_folds_than_the_smallest_class_has_groups():

@@ -53,7 +53,7 @@ def auc_interval(auc: float, n_positive: float, n_negative: float) -> Interval:
     """The areas that lie within 1.96 of their own standard errors, by Hanley and McNeil's variance made symmetric."""
     if np.isnan(auc):
         return UNDEFINED
-    others = (n_positive + n_negative) / 2 - 1
+    others = max((n_positive + n_negative) / 2 - 1, 0)
 
     def excess(area: float) -> float:
         shape = 1 + others * ((1 - area) / (2 - area) + area / (1 + area))

@@ -178,11 +178,11 @@ class Evaluation:
     @cached_property
     def _figures(self) -> dict[tuple[str, Hashable], Interval]:
         """Each metric by its name and class; one of all classes has the class ''."""
-        classes, counts, groups = self.task.classes, self.confusion.to_numpy(), self.predictions["group"]
+        classes, counts = self.task.classes, self.confusion.to_numpy()
         recalls, rejections, areas = [], [], []
         for code, name in enumerate(classes):
             is_member = self.predictions["class"] == name
-            size, others = effective_size(groups[is_member]), effective_size(groups[~is_member])
+            size, others = self._size(is_member), self._size(~is_member)
             rest = np.delete(counts, code, axis=0)
             recalls.append(rate(counts[code, code] / max(counts[code].sum(), 1), size))
             rejections.append(rate(1 - rest[:, code].sum() / max(rest.sum(), 1), others))
@@ -193,13 +193,20 @@ class Evaluation:
             ("balanced_accuracy", ""): mean_of_independent(recalls),
             # The classes' areas come from the same samples, so their intervals are averaged, not narrowed.
             ("auc", ""): Interval(*np.mean(areas, axis=0).tolist()),
-            ("accuracy", ""): rate(counts.trace() / counts.sum(), effective_size(groups)),
+            ("accuracy", ""): rate(counts.trace() / counts.sum(), self._size(slice(None))),
         }
         if self.task.positive is not None:
             return figures | {("sensitivity", classes[0]): recalls[0], ("specificity", classes[1]): recalls[1]}
         for name, recall, rejection in zip(classes, recalls, rejections, strict=True):
             figures |= {("sensitivity", name): recall, ("specificity", f"not {name}"): rejection}
         return figures
+
+    def _size(self, rows: pd.Series | slice) -> float:
+        """How many independent samples these predictions are worth.
+
+        Across folds, two samples each help to predict the other, which on noise about doubles the variance.
+        """
+        return effective_size(self.predictions["group"][rows]) / min(self.predictions["fold"].nunique(), 2)
 
     def _area(self, label: Hashable) -> float:
         curves = list(self._fold_curves(label))
