@@ -67,6 +67,15 @@ def test_refit_takes_a_panel_to_a_platform_that_measures_only_its_genes(cli):
     assert pd.read_csv("calls.tsv", sep="\t")["predicted"].tolist() == y.tolist()
 
 
+def test_genes_are_excluded_from_a_file_that_the_model_does_not_need_later(cli):
+    write_cohort("train", 0)
+    Path("known.txt").write_text("".join(f"{name}{number}\n" for name in "AB" for number in range(1, 10)))
+    flags = ["--label-column", "class", "--log-cpm", "--exclude", "known.txt", "--exclude", "A0,noise20"]
+    succeeded(cli("fit", *TRAINING, *flags, "--out", "m.json"))
+    Path("known.txt").unlink()
+    assert [gene for gene in fg.load_model("m.json").genes if not gene.startswith("noise")] == ["B0"]
+
+
 def test_a_warning_is_one_plain_sentence(cli):
     write_cohort("train", 0)
     run = cli("fit", *TRAINING, "--label-column", "class", "--log-cpm", "--min-margin", 99, "--out", "m.json")

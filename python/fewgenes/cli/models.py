@@ -14,6 +14,7 @@ import typer
 from fewgenes.cli.inputs import Preparation, Source, load_cohort, load_unprepared, with_flags
 
 if TYPE_CHECKING:
+    from fewgenes.data.dataset import Dataset
     from fewgenes.models.model import Model
 
 
@@ -37,8 +38,8 @@ class Classifier:
     n_panels: Annotated[int | None, _option("panel: how many panels vote.  [default: 1]", "N")] = None
     max_errors: Annotated[int | None, _option("panel: the most training errors.  [default: as needed]", "N")] = None
     min_margin: Annotated[float | None, _option("panel: the margin that a panel must exceed.", "X")] = None
-    require: Annotated[list[str] | None, _option("panel: a gene to use; repeatable.", "GENE")] = None
-    exclude: Annotated[list[str] | None, _option("panel: a gene not to use; repeatable.", "GENE")] = None
+    require: Annotated[list[str] | None, _option("panel: genes to use; repeatable.", "GENE|FILE")] = None
+    exclude: Annotated[list[str] | None, _option("panel: genes not to use; repeatable.", "GENE|FILE")] = None
     direction: Annotated[str | None, _option("panel: 'up' takes only genes raised in the class.", "any|up")] = None
     threads: Annotated[int | None, _option("panel: how many threads scan.", "N")] = None
     scale: Annotated[str | None, _option("panel, liknon: the unit of the margin.", "zscore|none")] = None
@@ -58,6 +59,13 @@ class Classifier:
         given = {name: value for name, value in asdict(self).items() if value is not None}
         options: dict[str, Any] = {name: None if value == "none" else value for name, value in given.items()}
         return make_classifier(options.pop("model"), options.pop("seed"), options)
+
+    def genes(self, data: "Dataset") -> dict[str, Any]:
+        """`require` and `exclude`, where given; only the data tells a gene's name from a file's."""
+        from fewgenes.search.typed_genes import typed_genes
+
+        given = {"require": self.require, "exclude": self.exclude}
+        return {name: typed_genes(data, words) for name, words in given.items() if words}
 
 
 def _writable(path: Path) -> Path:
@@ -94,6 +102,7 @@ def evaluate(
 
     estimator = classifier.build()
     data, steps = load_unprepared(source, preparation, positive, negative)
+    estimator.set_params(**classifier.genes(data))
     design: dict[str, Any] = {"cv": cv, "repeats": repeats, "seed": classifier.seed, "baselines": baselines}
     result = evaluation.evaluate(estimator, data, steps=steps, positive=positive, negative=negative or None, **design)
     print(result)
@@ -115,6 +124,7 @@ def fit(
 
     estimator = classifier.build()
     data, steps = load_unprepared(source, preparation, positive, negative)
+    estimator.set_params(**classifier.genes(data))
     with _plain_warnings():
         _keep(model.fit(estimator, data, steps=steps, positive=positive, negative=negative or None), out)
 

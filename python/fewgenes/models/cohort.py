@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from fewgenes.data.coerce import check_finite
+from fewgenes.data.coerce import check_finite, name_cell
 from fewgenes.data.dataset import Dataset
 from fewgenes.data.preprocessing import Clip, Log, LogCPM, StandardizeSamples, Step, replay
 from fewgenes.data.wording import counted, listed
@@ -62,12 +62,22 @@ def frozen_values(
     if values is None:
         values = replay(steps, cohort.X, genes)
     needed = values.iloc[:, : len(genes)]
-    check_finite(needed)
+    check_measured(needed)
     if check_scale:
         known = values.loc[:, values.columns.isin(reference.index) & np.isfinite(values.to_numpy()).all(axis=0)]
         for part in (known.loc[:, known.columns.isin(genes)], known):
             _refuse_other_scale(part, reference.loc[part.columns], replayed=bool(steps))
     return needed
+
+
+def check_measured(markers: pd.DataFrame) -> None:
+    """A model cannot do without one of its genes, so the usual cure for a gap, dropping the gene, is none here."""
+    if len(gaps := np.argwhere(np.isnan(markers.to_numpy()))):
+        raise ValueError(
+            f"{name_cell(markers, *gaps[0].tolist())} is missing, and the model needs it. Leave out that sample "
+            "(--drop), or fit a model that imputes (--impute knn)."
+        )
+    check_finite(markers)
 
 
 def width_without_ids(data: Dataset) -> int | None:

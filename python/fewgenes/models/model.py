@@ -18,7 +18,14 @@ from fewgenes.data.dataset import Dataset
 from fewgenes.data.export import write_table
 from fewgenes.data.preprocessing import Step, replay
 from fewgenes.data.wording import counted, listed
-from fewgenes.models.cohort import check_whole_arrays, check_width, describe_scale, frozen_values, width_without_ids
+from fewgenes.models.cohort import (
+    check_measured,
+    check_whole_arrays,
+    check_width,
+    describe_scale,
+    frozen_values,
+    width_without_ids,
+)
 from fewgenes.models.inputs import DenseEstimator
 from fewgenes.models.liknon import LiknonClassifier
 from fewgenes.models.planes import PlaneClassifier
@@ -98,7 +105,7 @@ class Model:
         cohort = cohort.prepare(*steps)
         check_whole_arrays(cohort.steps)
         markers = replay((), cohort.X, self.genes)
-        check_finite(markers)
+        check_measured(markers)
         estimator = self.estimator.refit(markers.to_numpy(), np.asarray(cohort.y))
         return replace(_assemble(estimator, cohort, self.task, self.array_width), annotation=self.annotation)
 

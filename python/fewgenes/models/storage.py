@@ -45,9 +45,11 @@ def read_model(path: str | PathLike[str], names: list[str]) -> dict[str, Any]:
         raise ValueError(f"{path} is not a model file: it is not valid JSON ({cause}).") from None
     if not isinstance(document, dict) or document.get("kind") != _KIND:
         raise ValueError(f"{path} is not a model file. Make one with `fewgenes fit`, or with Model.save.")
-    if document.get("format") != FORMAT:
+    if not isinstance(document.get("format"), int):
+        raise damaged(path, TypeError("its format is not a whole number"))
+    if document["format"] != FORMAT:
         raise ValueError(
-            f"{path} has model format {document.get('format')}, from fewgenes {document.get('fewgenes')}, and this "
+            f"{path} has model format {document['format']}, from fewgenes {document.get('fewgenes')}, and this "
             f"version reads format {FORMAT}. Upgrade fewgenes."
         )
     try:
