@@ -30,18 +30,13 @@ def conclude(
     out: Path | None,
     null: str = "labels",
     progress: "ProgressOption" = None,
+    comparisons: int = 1,
     client: Any = None,
 ) -> None:
     """Print the result, test it against chance, and write `report.html` into `out`, where it has been saved.
 
-    `data` is the whole prepared Dataset; with None, as after a merge, no shuffles are run. The flags' help:
-
-    --shuffles N
-        Repeat the search on N label shuffles; 0 for none. Default: where luck is possible and they take only seconds.
-    --seed N
-        The seed of the shuffles.
-    --null labels|uniform
-        What --shuffles draws: shuffled labels, or Grate's uniform random data.
+    `data` is the whole prepared Dataset; with None, as after a merge, no shuffles are run. `shuffles` is None if the
+    user did not say. The result may be one of several `comparisons`, which then share the time for unasked shuffles.
     """
     from fewgenes.search.display import as_text
     from fewgenes.validation import verdict
@@ -50,42 +45,19 @@ def conclude(
     print(as_text(result.abridged(), with_test=False), flush=True)
     try:
         if data is not None and not result.partial:
-            _shuffle(result, data, shuffles, seed, null, threads, progress, client)
-        print(f"\n{verdict.summary(result)}", flush=True)
+            if shuffles:
+                from fewgenes.validation.permutation import permutation_test
+
+                where: dict[str, Any] = {"threads": threads, "progress": progress, "client": client}
+                permutation_test(data, result=result, n_shuffles=shuffles, seed=seed, null=null, **where)
+            elif shuffles is None and result.chance is None and verdict.sizes_in_doubt(result):
+                from fewgenes.validation.unasked import shuffle_if_quick
+
+                shuffle_if_quick(result, data, seed, threads, patience=min(2 / comparisons, 1))
+        print(f"\n{verdict.summary(result, comparisons)}", flush=True)
     finally:
         if out is not None:
             _write(result, out)
-
-
-def _shuffle(
-    result: "ScanResult",
-    data: "Dataset",
-    shuffles: int | None,
-    seed: int,
-    null: str,
-    threads: int | None,
-    progress: "ProgressOption",
-    client: Any,
-) -> None:
-    from fewgenes.validation.verdict import sizes_in_doubt
-
-    if shuffles:
-        from fewgenes.validation.permutation import permutation_test
-
-        permutation_test(
-            data,
-            result=result,
-            n_shuffles=shuffles,
-            seed=seed,
-            null=null,
-            threads=threads,
-            progress=progress,
-            client=client,
-        )
-    elif shuffles is None and result.chance is None and sizes_in_doubt(result):
-        from fewgenes.validation.unasked import shuffle_if_quick
-
-        shuffle_if_quick(result, data, seed, threads)
 
 
 def _write(result: "ScanResult", out: Path) -> None:

@@ -76,11 +76,11 @@ class Ending:
             return
         for name, each in zip(result.folders(), result.values(), strict=True):
             if not result.partial:  # whoever stops a scan wants no wait for a dozen reports
-                self._show_one(each, data, None if out is None else out / name)
+                self._show_one(each, data, None if out is None else out / name, len(result))
                 print(f"\n{'-' * 80}\n")
         print(result)
 
-    def _show_one(self, result: "ScanResult", data: "Dataset | None", out: Path | None) -> None:
+    def _show_one(self, result: "ScanResult", data: "Dataset | None", out: Path | None, comparisons: int = 1) -> None:
         from fewgenes.data.export import write_table
         from fewgenes.search.display import headline
 
@@ -89,7 +89,7 @@ class Ending:
             print(f"Shard {result.shard.index}/{result.shard.of} has finished. Join all with `fewgenes merge`.")
             return
         best = result.abridged()
-        conclude(best, data, out=out, **self.test)
+        conclude(best, data, out=out, comparisons=comparisons, **self.test)
         tables = {"recurring_genes": best.recurring_genes()}
         if best.options.max_errors != 0:
             tables["suspects"] = best.suspects()

@@ -21,8 +21,10 @@ _PILOT_SHUFFLES = 4
 _GIVE_UP_SECONDS = 15.0
 
 
-def shuffle_if_quick(result: ScanResult, data: Dataset, seed: int, threads: int | None) -> PermutationTest | None:
-    """Test as many sizes as there is time for, provided that one of them is in doubt."""
+def shuffle_if_quick(
+    result: ScanResult, data: Dataset, seed: int, threads: int | None, patience: float = 1
+) -> PermutationTest | None:
+    """Test as many sizes as there is time for, provided that one of them is in doubt. `patience` scales the time."""
     doubts = [] if result.partial or data.made_with_labels else sizes_in_doubt(result)
     if not doubts:
         return None
@@ -33,19 +35,19 @@ def shuffle_if_quick(result: ScanResult, data: Dataset, seed: int, threads: int 
     chosen = None
     for size in range(doubts[0], result.options.max_size + 1):
         rescanner = up_to(whole, size)
-        n_shuffles = _affordable(rescanner, pilot, labellings.count, threads)
+        n_shuffles = _affordable(rescanner, pilot, labellings.count, threads * patience)
         if not n_shuffles:
             break
         chosen = rescanner, n_shuffles
     if chosen is not None:
         with suppress(TimeoutError):
-            return run_test(result, *chosen, seed, "labels", threads, _Deadline(_GIVE_UP_SECONDS))
+            return run_test(result, *chosen, seed, "labels", threads, _Deadline(_GIVE_UP_SECONDS * patience))
     return None
 
 
-def _affordable(rescanner: Rescanner, pilot: Draws, n_labellings: int, threads: int) -> int:
+def _affordable(rescanner: Rescanner, pilot: Draws, n_labellings: int, capacity: float) -> int:
     """How many shuffles there is time for. The pilot runs on one thread, and is cut off once the answer is none."""
-    longest_each = [seconds * threads / min(n_shuffles, n_labellings) for n_shuffles, seconds in _PLANS]
+    longest_each = [seconds * capacity / min(n_shuffles, n_labellings) for n_shuffles, seconds in _PLANS]
     began = time.perf_counter()
     try:
         rescanner.run(pilot, 1, _Deadline(min(max(longest_each) * len(pilot), 1.0)))

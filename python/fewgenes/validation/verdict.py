@@ -38,9 +38,11 @@ def kept_test(result: ScanResult) -> PermutationTest | None:
     return PermutationTest(result)
 
 
-def summary(result: ScanResult) -> str:
+def summary(result: ScanResult, comparisons: int = 1) -> str:
     """The result's permutation test or, without one, what the bound says."""
-    return str(kept_test(result) or of_bound(result))
+    test = kept_test(result)
+    others = f" These p-values do not allow for the other {counted(comparisons - 1, 'comparison')}."
+    return f"{test or of_bound(result)}{others if test and comparisons > 1 else ''}"
 
 
 def of_bound(result: ScanResult) -> Verdict:
@@ -57,11 +59,10 @@ def of_bound(result: ScanResult) -> Verdict:
     if not sure:
         why = "The bound leaves room for luck" if result.data.groups is None else "The bound ignores the groups"
         return Verdict("unknown", "Whether this beats chance is not yet known.", f"{why}; shuffles can tell: {_HOW}.")
-    subject = f"The best {_joined([NOUNS[size] for size in sure])}" if len(result.source) else "The result"
-    reason = "Shuffled labels would seldom give any as good, so no shuffles are needed to say so."
+    reason = "By the bound, shuffled labels would seldom give anything as good."
     if len(sure) < len(sizes):
         reason += f" The {_plurals(sizes_in_doubt(result))} may yet be luck; shuffles can tell: {_HOW}."
-    return Verdict("yes", f"{subject} beat{'' if len(sure) > 1 and len(result.source) else 's'} chance.", reason)
+    return Verdict("yes", _beating(result, sure), reason)
 
 
 def of_test(test: PermutationTest) -> Verdict:
@@ -81,16 +82,20 @@ def of_test(test: PermutationTest) -> Verdict:
         return Verdict("unknown", headline, reason)
 
     untested = [size for size in sizes_found(test.result) if size not in test.sizes]
-    rest = f" The {_plurals(untested)} were not shuffled, which takes longer ({_HOW})." if untested else ""
+    doubts = [size for size in sizes_in_doubt(test.held) if size in untested]
+    rest = f" The {_plurals(doubts)} were not shuffled, which takes longer ({_HOW})." if doubts else ""
     if test.beats_chance:
         return Verdict("yes", f"This beats chance ({p}).", _what_stands_out(test) + rest)
+    tested = _plurals(list(test.sizes))
+    if sure := [size for size in untested if size not in doubts]:
+        return Verdict("yes", _beating(test.result, sure), f"The bound shows that. The {tested} do not ({p}).{rest}")
     reason = "Shuffled labels often do as well, so these panels may be luck."
     if not sizes_found(test.result):
         reason = "The scan found no panel."
     elif min([*test.p_values.values(), *test.best_p_values.values()]) <= RULES_OUT_LUCK:
         reason = "Taken alone, a p-value reaches 0.05, but among this many tests that happens too often by luck."
     if untested:
-        return Verdict("unknown", f"The {_plurals(list(test.sizes))} do not beat chance ({p}).", reason + rest)
+        return Verdict("unknown", f"The {tested} do not beat chance ({p}).", reason + rest)
     return Verdict("no", f"Nothing here beats chance ({p}).", reason)
 
 
@@ -155,6 +160,12 @@ def as_html(test: PermutationTest) -> str:
 def p_text(p: float) -> str:
     """Two digits, or more where that would hide on which side of 0.05 it lies."""
     return f"{p:.4g}" if abs(p - RULES_OUT_LUCK) < 0.0005 else f"{p:.2g}"
+
+
+def _beating(result: ScanResult, sizes: list[int]) -> str:
+    if not len(result.source):
+        return f"The {_plurals(sizes)} beat chance."
+    return f"The best {_joined([NOUNS[size] for size in sizes])} beat{'' if len(sizes) > 1 else 's'} chance."
 
 
 def _passing(test: PermutationTest, size: int) -> tuple[int, int]:

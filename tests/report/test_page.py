@@ -1,0 +1,99 @@
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fewgenes as fg
+from fewgenes.report import page
+from fewgenes.search import result as results
+from planted import planted
+
+
+def scan(*data, **options):
+    return fg.scan(*data, threads=1, **options)
+
+
+def parts(result):
+    """The page's text without its scripts, and the data that they draw from."""
+    whole = page.render(result).decode()
+    data = re.search(r'<script type="application/json" id="data">(.*?)</script>', whole)
+    return whole.partition("</main>")[0], data and json.loads(data[1])
+
+
+def test_it_opens_with_the_finding_and_the_verdict():
+    result = fg.permutation_test(*planted([12, 12], shift=2.5), n_shuffles=99, threads=1).result
+    text, data = parts(result)
+    order = ["B against A", "separates all 24 training samples", "This beats chance (p = 0.01)", "What was read"]
+    order += ["Training figures", "What the columns mean", "Methods", "99 label shuffles (seed 0)"]
+    assert re.search(".*".join(map(re.escape, order)), text, re.DOTALL)
+    assert [panel["rule"] for panel in data["panels"]] == [result.panel(row).rule for row in range(len(result.rows))]
+
+
+def test_a_partial_result_says_so_and_gets_no_verdict():
+    result = scan(*planted([20, 20], shift=4))
+    assert "beats chance" in parts(result)[0].replace("beat chance", "beats chance")
+    result.partial, result.coverage = True, 0.25
+    text = parts(result)[0]
+    assert "<title>Partial" in text
+    assert "Only 25.0% of the scan" in text
+    assert "No verdict on chance" in text
+    assert "rules luck out" not in text
+
+
+@pytest.mark.parametrize(
+    ("options", "words"), [({"min_margin": 99}, "No panel was found"), ({"top": 0}, "only counted")]
+)
+def test_a_result_without_panels_makes_a_small_page(options, words):
+    whole = page.render(scan(*planted([12, 12]), **options))
+    assert words.encode() in whole
+    assert len(whole) < 20_000
+
+
+def test_many_samples_and_long_names_stay_under_the_limit():
+    X, y = planted([1500, 900], n_genes=1200, shift=0.2)
+    result = scan(X.add_suffix("é" * 200), y, max_size=1, max_errors=None)
+    assert 7_500_000 < len(page.render(result)) < 8_000_000
+    data = parts(result)[1]
+    assert [panel["row"] for panel in data["panels"]] == list(range(len(data["panels"])))
+    assert (len(data["samples"]), data["nListed"]) == (1900, 1000)
+
+
+def test_a_result_too_long_to_hold_is_shown_by_its_best(monkeypatch):
+    X, y = planted([6, 6], n_genes=40, shift=0.7)
+    whole = fg.permutation_test(X, y, max_size=3, top=None, n_shuffles=20, threads=1)
+    expected = whole.panels
+    monkeypatch.setattr(results, "MOST_HELD", 10)
+    monkeypatch.setattr(results, "ABRIDGED", 3)
+    data = parts(whole.result)[1]
+    assert data["nListed"] == len(expected) > len(data["panels"]) >= 6
+    for panel in data["panels"]:
+        assert (panel["margin"], panel["p"]) == tuple(expected.loc[panel["row"], ["margin", "p_value"]])
+
+
+def test_it_replaces_only_a_report(tmp_path):
+    result, own = scan(*planted([12, 12]), top=0), tmp_path / "notes.html"
+    assert result.report(tmp_path) == result.report(tmp_path / "report.html")
+    own.write_text("mine")
+    with pytest.raises(ValueError, match="not a fewgenes report"):
+        result.report(own)
+    assert own.read_text() == "mine"
+    assert page.is_report(result.report(own, force=True))
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["notes.html", "report.html"]
+
+
+def test_names_stay_text_in_a_spreadsheet_and_come_back_from_load(hostile, tmp_path):
+    result = fg.permutation_test(hostile, max_size=3, max_errors=1, n_shuffles=20, threads=1).result
+    result.save(tmp_path)
+    loaded = fg.load(tmp_path)
+    assert loaded.best().genes == ("<script>alert(1)</script>", "=1+1", '"><img src=x onerror=alert(2)>')
+    assert page.render(loaded) == page.render(result)
+    cells = pd.read_csv(tmp_path / "panels.tsv", sep="\t", dtype=str).fillna("").to_numpy().ravel()
+    assert "'=1+1" in cells
+    assert not any(cell.startswith("=") for cell in cells)
+
+
+def test_an_array_needs_no_names():
+    X, y = planted([12, 12])
+    assert parts(scan(X.to_numpy(), np.asarray(y) == "A", top=2))[1]["genes"][0]["name"].startswith("x[")

@@ -1,0 +1,112 @@
+"""How `fewgenes scan` and `fewgenes demo` end."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import fewgenes as fg
+from fewgenes.validation import permutation, unasked, verdict
+from planted import planted
+
+
+@pytest.fixture
+def files(tmp_path):
+    def write(sizes, shift, n_genes=100):
+        X, y = planted(sizes, n_genes, shift)
+        X.index = [f"s{at}" for at in X.index]
+        X.T.to_csv(tmp_path / "x.csv")
+        pd.DataFrame({"class": y, "patient": [f"p{at // 2}" for at in range(len(y))]}, X.index).to_csv(
+            tmp_path / "y.csv"
+        )
+        return "scan", "x.csv", "--labels", "y.csv", "--label-column", "class", "--threads", "1"
+
+    return write
+
+
+@pytest.fixture
+def patient(monkeypatch):
+    """Unasked shuffles that do not hang on how busy the machine is."""
+    monkeypatch.setattr(unasked, "_PLANS", ((50, 1e3),))
+
+
+def test_shuffles_run_unasked_where_luck_is_possible(cli, files, patient):
+    out = cli(*files([7, 7], 0), "--out", "out").stdout
+    assert "50 label shuffles (seed 0)" in out
+    assert "Nothing here beats chance" in out
+    assert "Nothing here beats chance" in repr(fg.load("out"))
+    assert "Nothing here beats chance" in Path("out/report.html").read_text()
+    assert pd.read_csv("out/panels.tsv", sep="\t")["p_value"].min() > 0.05
+
+
+def test_none_run_where_the_bound_rules_luck_out_unless_samples_are_grouped(cli, files, patient):
+    command = files([20, 20], 3)
+    out = cli(*command).stdout
+    assert "was repeated" not in out
+    assert "By the bound" in out
+    assert "that keep to the 20 groups" in cli(*command, "--group-column", "patient").stdout
+
+
+def test_none_run_when_declined_or_slow(cli, files, monkeypatch):
+    command = files([7, 7], 0)
+    assert "not yet known" in cli(*command, "--shuffles", 0).stdout
+    monkeypatch.setattr(unasked, "_PLANS", ((50, 0.0),))
+    assert "not yet known" in cli(*command).stdout
+
+
+def test_sizes_that_cost_too_much_are_left_out_and_named(monkeypatch):
+    data = fg.Dataset(*(pd.DataFrame(each).squeeze() for each in planted([7, 7], 100, 0)))
+    monkeypatch.setattr(unasked, "_affordable", lambda rescanner, *_: 40 * (rescanner.problem.options.max_size < 3))
+    test = unasked.shuffle_if_quick(fg.scan(data, max_size=3, top=5), data, 0, 1)
+    assert test.panels.groupby("size")["p_value"].count().to_dict() == {2: 5, 3: 0}
+    assert verdict.of_test(test).answer == "unknown"
+    assert "The triples were not shuffled" in test.verdict
+
+
+def test_ctrl_c_during_shuffles_leaves_the_panels_and_a_report(cli, files, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(permutation, "run_test", interrupt)
+    run = cli(*files([7, 7], 0), "--shuffles", 30, "--out", "out")
+    assert run.returncode == 130
+    assert "Best: " in run.stdout
+    assert "not yet known" in Path("out/report.html").read_text()
+
+
+def test_asked_shuffles_and_their_report_load_no_heavy_library(files, tmp_path):
+    arguments = [*files([7, 7], 0), "--shuffles", "30", "--null", "uniform", "--seed", "3", "--out", "out"]
+    command = [sys.executable, "-X", "importtime", "-m", "fewgenes", *arguments]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "30 draws of uniform random data (seed 3)" in run.stdout
+    loaded = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert "jinja2" in loaded
+    assert not loaded & {"sklearn", "dask", "matplotlib", "scipy"}
+
+
+def test_the_demo_runs_twice_and_spares_other_files(cli):
+    Path("fewgenes-demo").mkdir()
+    Path("fewgenes-demo/notes.txt").write_text("mine")
+    first, second = cli("demo"), cli("demo")
+    assert first.returncode == second.returncode == 0
+    assert first.stdout == second.stdout
+    assert "This beats chance" in first.stdout
+    assert fg.load("fewgenes-demo").best(3).margin == pytest.approx(0.78781, abs=1e-5)
+    assert Path("fewgenes-demo/report.html").stat().st_size < 8_000_000
+    assert Path("fewgenes-demo/notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize("taken", ["report.html", "result"])
+def test_the_demo_overwrites_nothing_that_it_did_not_write(cli, taken):
+    Path("out").mkdir()
+    if taken == "result":
+        fg.scan(fg.datasets.leukemia(), top=3).save("out")
+    else:
+        Path("out", taken).write_text("mine")
+    before = {path: path.read_bytes() for path in Path("out").iterdir()}
+    run = cli("demo", "--out", "out")
+    assert run.returncode == 2
+    assert "which the demo did not write" in run.stderr
+    assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
