@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from fewgenes.data.dataset import Dataset
     from fewgenes.search.folder import Folder
     from fewgenes.search.result import ScanResult
-    from fewgenes.search.running import ScanInterrupted
 
 Force = Annotated[bool, typer.Option("--force", help="Replace a result, checkpoint or file that is in the way.")]
 
@@ -55,17 +54,21 @@ class Ending:
             if folder is not None:
                 folder.finish()
 
-    def stopped(self, stop: "ScanInterrupted", kept_in: "Folder | None") -> NoReturn:
+    def stopped(self, stop: KeyboardInterrupt, kept_in: "Folder | None") -> NoReturn:
+        """After Ctrl-C or SIGTERM, during the scan or while its result was written or tested."""
+        from fewgenes.search.running import ScanInterrupted
         from fewgenes.search.signals import Terminated
 
-        self._show(stop.result, None, self.out if kept_in is self.out else None)
-        cure = (
-            "Nothing was saved; with --out DIR, a stopped scan can be resumed."
-            if kept_in is None
-            else f"Progress is saved in {kept_in.path}; the same command resumes it."
-        )
-        print(f"\nStopped at {min(stop.result.coverage, 0.999):.1%}. {cure}", file=sys.stderr)
-        raise typer.Exit(128 + (signal.SIGTERM if isinstance(stop.__cause__, Terminated) else signal.SIGINT))
+        message = "Stopped."
+        if isinstance(stop, ScanInterrupted):
+            self._show(stop.result, None, self.out if kept_in is self.out else None)
+            message = f"Stopped at {min(stop.result.coverage, 0.999):.1%}."
+        if kept_in is None:
+            message += " Nothing was saved; with --out DIR, a stopped scan can be resumed."
+        elif kept_in.checkpoint.is_dir():
+            message += f" Progress is saved in {kept_in.path}; the same command resumes it."
+        print(f"\n{message}", file=sys.stderr)
+        raise typer.Exit(128 + (signal.SIGTERM if isinstance(stop.__cause__ or stop, Terminated) else signal.SIGINT))
 
     def _show(self, result: Any, data: "Dataset | None", folder: "Folder | None") -> None:
         from fewgenes.search.result import ScanResult

@@ -89,7 +89,6 @@ def scan(
 ) -> None:
     """Find every small set of genes that separates two classes."""
     from fewgenes.search.folder import Folder
-    from fewgenes.search.running import ScanInterrupted
     from fewgenes.search.signals import sigterm_interrupts
 
     options = search.options() | {"threads": threads}
@@ -115,9 +114,9 @@ def scan(
         stack.enter_context(sigterm_interrupts())
         try:
             result = _scan(data, options | how | {"checkpoint": folder})
-        except ScanInterrupted as stop:
+            ending.finished(result, data, folder)
+        except KeyboardInterrupt as stop:
             ending.stopped(stop, folder)
-        ending.finished(result, data, folder)
     _suggest_errors(result, context)
 
 

@@ -39,7 +39,7 @@ from fewgenes.search.rows import Rows
 
 SHORTEST_WAIT, LONGEST_WAIT = 1.0, 30.0  # seconds; between the two, a tenth of the time so far
 MOST_UNSAVED = 400_000
-_SHARE_OF_TIME = 0.005
+SHARE_OF_TIME = 0.005  # the most that saving may take
 
 
 class Checkpoint:
@@ -97,7 +97,7 @@ class Checkpoint:
         """Set the time of the next save, given the seconds that the last one took."""
         now = time.monotonic()
         wait = min(max((now - self._began) / 10, SHORTEST_WAIT), LONGEST_WAIT)
-        self._due = now + max(wait, cost / _SHARE_OF_TIME)
+        self._due = now + max(wait, cost / SHARE_OF_TIME)
 
     def save(self) -> None:
         self._number += 1

@@ -35,6 +35,11 @@ MOST_HELD = 1_000_000
 ABRIDGED = 100_000
 
 
+def is_short(rows: RowSource, among: int = 1) -> bool:
+    """Whether to hold these panels in memory, along with so many other lists like them."""
+    return len(rows) * among <= MOST_HELD
+
+
 @dataclass(frozen=True)
 class Shard:
     """Which part of a scan a result is, and what merging needs to know about it."""
@@ -114,7 +119,8 @@ class ScanResult:
 
     @cached_property
     def rows(self) -> Rows:
-        check_room(len(self.source), "Use head(n) for the best of them, or read panels.parquet in parts.")
+        if not is_short(self.source):
+            check_room(len(self.source), "Use head(n) for the best of them, or read panels.parquet in parts.")
         return self.source.whole()
 
     @cached_property
@@ -135,7 +141,7 @@ class ScanResult:
 
     def abridged(self) -> ScanResult:
         """This result or, if it has over a million panels, one of its best 100,000 of each size."""
-        if len(self.source) <= MOST_HELD:
+        if is_short(self.source):
             return self
         return replace(self, source=self.source.head(ABRIDGED), abridges=self.listed)
 

@@ -96,7 +96,18 @@ class Rows:
 
     def order(self) -> NDArray[np.intp]:
         """By size, cost, margin to 10 significant digits (widest first), then the genes' positions."""
-        return np.lexsort((*self.genes.T[::-1], -_core.margin_keys(self.margin), self.cost, self.size))
+        # One lexsort of all the keys is several times slower, and the genes matter only among the few ties.
+        margins = -_core.margin_keys(self.margin)
+        groups = self.size * (self.cost.max(initial=0) + 1) + self.cost
+        groups = groups.astype(np.min_scalar_type(groups.max(initial=0)))
+        order = np.argsort(margins)
+        order = order[np.argsort(groups[order], kind="stable")]
+        margins, groups = margins[order], groups[order]
+        is_new = np.ones(len(order) + 1, bool)
+        is_new[1:-1] = (margins[1:] != margins[:-1]) | (groups[1:] != groups[:-1])
+        tied = np.flatnonzero(~(is_new[:-1] & is_new[1:]))
+        order[tied] = order[tied][np.lexsort((*self.genes[order[tied]].T[::-1], is_new.cumsum()[tied]))]
+        return order
 
     def in_order(self) -> Rows:
         return self[self.order()]

@@ -18,7 +18,7 @@ from fewgenes.search.folder import read_record
 from fewgenes.search.identity import differences, identity
 from fewgenes.search.ledger import total_counts
 from fewgenes.search.merging import Merged
-from fewgenes.search.result import MOST_HELD, ScanResult, Shard
+from fewgenes.search.result import ScanResult, Shard, is_short
 from fewgenes.search.rows import RowSource, best_of
 
 
@@ -39,7 +39,7 @@ def merge(results: Iterable[ScanResult | str | PathLike[str]]) -> ScanResult:
     options, sources = first.options, [part.source for part in parts]
     if options.top is None:
         rows: RowSource = Merged(sources)
-        rows = rows.whole() if len(rows) <= MOST_HELD else rows
+        rows = rows.whole() if is_short(rows) else rows
         columns = np.unique(np.concatenate([part.columns for part in parts]))
     else:
         rows = best_of([source.whole() for source in sources], options.top)
@@ -64,7 +64,7 @@ def _load(folder: Path, n_shards: int) -> ScanResult:
     if record["kind"] != "fewgenes scan":
         raise ValueError(f"{folder} is not a shard: it holds a scan of many classes.")
     streamed = record["options"]["top"] is None
-    return store.read(folder, record, MOST_HELD // n_shards if streamed else MOST_HELD)
+    return store.read(folder, record, among=n_shards if streamed else 1)
 
 
 def _check(parts: Sequence[ScanResult], names: Sequence[str]) -> list[Shard]:

@@ -1,5 +1,6 @@
 """Running a job's tasks on a Dask cluster. Dask schedules them, and repeats those of a worker that dies."""
 
+import queue
 import threading
 import time
 import uuid
@@ -42,12 +43,13 @@ def spread(
     """Run tasks until `next_task` gives None, and `receive` each result, in any order.
 
     A task is asked for only when it is about to run, so it can use what has been received. `next_task` is told how
-    many threads the cluster has. `tick` is called about ten times a second.
+    many threads the cluster has. `tick` is called at least ten times a second.
     """
     if not isinstance(client, distributed.Client):
         raise ValueError(f"client must be a dask.distributed.Client, not {client!r}.")
     name = f"fewgenes-{uuid.uuid4().hex}"
     pending: set[Any] = set()
+    ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
     n_threads, counted_at = 1, -1e9
     try:
         # Unlike scattered data, a plugin also reaches workers that join later, and outlives the loss of all of them.
@@ -56,12 +58,13 @@ def spread(
             if time.monotonic() > counted_at + 1:
                 n_threads, counted_at = max(sum(client.nthreads().values()), 1), time.monotonic()
             while len(pending) < _TASKS_A_THREAD * n_threads and (task := next_task(n_threads)) is not None:
-                pending.add(client.submit(_run_task, name, _Sealed(task), key=f"fewgenes-{uuid.uuid4().hex}"))
+                future = client.submit(_run_task, name, _Sealed(task), key=f"fewgenes-{uuid.uuid4().hex}")
+                pending.add(future)
+                future.add_done_callback(ended.put)
             if not pending:
                 return
-            with suppress(TimeoutError):
-                distributed.wait(list(pending), _TICK_SECONDS, "FIRST_COMPLETED")
-            for future in [future for future in pending if future.done()]:
+            with suppress(queue.Empty):
+                future = ended.get(timeout=_TICK_SECONDS)
                 receive(future.result())
                 pending.remove(future)
             tick()

@@ -30,7 +30,7 @@ from fewgenes.search.folder import (
 )
 from fewgenes.search.options import ScanOptions
 from fewgenes.search.panel_file import PanelFile, intact, numbers, write_tables
-from fewgenes.search.result import MOST_HELD, ScanResult, Shard
+from fewgenes.search.result import ScanResult, Shard, is_short
 from fewgenes.search.rows import Rows, RowSource
 from fewgenes.search.table import panel_columns, panel_table
 
@@ -66,7 +66,7 @@ def write(result: ScanResult, folder: Path) -> None:
         _write_panels(result, draft / f"{stem}.parquet")
         if not isinstance(result.source, Rows):  # reading the new file is quicker than merging its sources again
             result = replace(result, source=read_panels(draft, result.partial, result.listed))
-        write_table(panel_table(result.abridged()), draft / f"{stem}.tsv")
+        write_table(_for_people(result), draft / f"{stem}.tsv")
         write_data(draft, result.data, result.columns, result.is_positive)
         if result.steps:
             (draft / STEPS).write_text(to_json([step.to_dict() for step in result.steps]), encoding="utf-8")
@@ -77,12 +77,21 @@ def write(result: ScanResult, folder: Path) -> None:
 
 
 def keep_chance(result: ScanResult, folder: str | PathLike[str]) -> None:
-    """Add `result.chance` to the result that is saved in this folder, without writing its panels again."""
+    """Add `result.chance` to the result that is saved in this folder, without writing its Parquet files again."""
     path = Path(folder)
     record = read_record(path) | _chance(result)
     with drafts(path) as draft:
         write_record(draft, record)
-        publish(draft, [RECORD])
+        write_table(_for_people(result), draft / "panels.tsv")
+        publish(draft, ["panels.tsv", RECORD])
+
+
+def _for_people(result: ScanResult) -> Any:
+    """The table of panels.tsv, with the p-values of a permutation test if there was one."""
+    from fewgenes.validation.verdict import kept_test
+
+    test = kept_test(result)
+    return panel_table(result.abridged()) if test is None else test.panels
 
 
 def describe(result: ScanResult) -> dict[str, Any]:
@@ -143,7 +152,7 @@ def load(folder: str | PathLike[str]) -> Any:
     return read(path, record)
 
 
-def read(folder: Path, record: dict[str, Any], most_held: int = MOST_HELD) -> ScanResult:
+def read(folder: Path, record: dict[str, Any], among: int = 1) -> ScanResult:
     with intact(folder, _CURE):
         data, columns, is_positive = read_data(folder, record["made_with_labels"])
         data.notes = record["notes"]
@@ -151,7 +160,7 @@ def read(folder: Path, record: dict[str, Any], most_held: int = MOST_HELD) -> Sc
             data.steps = tuple(map(Step.from_dict, json.loads((folder / STEPS).read_bytes())))
         shard = record["shard"]
         return ScanResult(
-            read_panels(folder, record["partial"], by_size(record["listed"]), most_held),
+            read_panels(folder, record["partial"], by_size(record["listed"]), among),
             by_size(record["counts"]),
             ScanOptions(**{name: hashable(value) for name, value in record["options"].items()}),
             hashable(record["positive"]),
@@ -169,9 +178,9 @@ def read(folder: Path, record: dict[str, Any], most_held: int = MOST_HELD) -> Sc
         )
 
 
-def read_panels(folder: Path, partial: bool, listed: dict[int, int], most_held: int = MOST_HELD) -> RowSource:
+def read_panels(folder: Path, partial: bool, listed: dict[int, int], among: int = 1) -> RowSource:
     file = PanelFile(folder / f"{_stem(partial)}.parquet", listed, _CURE)
-    return file.whole() if len(file) <= most_held else file
+    return file.whole() if is_short(file, among) else file
 
 
 def _stem(partial: bool) -> str:

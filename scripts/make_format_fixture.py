@@ -1,0 +1,60 @@
+"""Write the stored results and checkpoints that tests/runs/test_format.py opens.
+
+    python scripts/make_format_fixture.py
+
+Run it once for each new format. After a release, the files of its format must stay as they are.
+"""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+
+import fewgenes as fg
+from fewgenes.search.folder import CHECKPOINT, FORMAT
+from fewgenes.search.ledger import Ledger
+
+HOME = Path(__file__).resolve().parents[1] / "tests" / "runs" / f"format_{FORMAT}"
+
+
+def write_study() -> None:
+    """Whole numbers, which every machine reads to the same bits."""
+    genes = ["001", "=1+1", "<script>", *(f"g{number}" for number in range(21))]
+    values = np.random.default_rng(0).integers(0, 50, (12, len(genes)))
+    table = pd.DataFrame(values, pd.Index([f"{number:03}" for number in range(12)], name="sample"), genes)
+    table.assign(state=["case", "control"] * 6).to_csv(HOME / "study.csv")
+
+
+def write_checkpoint(data: fg.Dataset, name: str, **options: object) -> None:
+    """One in which every other unit is finished."""
+    to_do = Ledger.to_do
+    with (
+        patch.object(Ledger, "to_do", lambda ledger: to_do(ledger)[::2]),
+        patch("fewgenes.search.running._Run._result", side_effect=InterruptedError),
+        suppress(InterruptedError),
+    ):
+        fg.scan(data, checkpoint=HOME / name, **options)
+    assert (HOME / name / CHECKPOINT).is_dir()
+
+
+def main() -> None:
+    shutil.rmtree(HOME, ignore_errors=True)
+    HOME.mkdir()
+    write_study()
+    table = pd.read_csv(HOME / "study.csv", dtype={"sample": str}).set_index("sample")
+    data = fg.Dataset(table.drop(columns="state"), table["state"]).prepare(fg.preprocessing.Clip(floor=2))
+    result = fg.scan(data, max_errors=1, top=10)
+    fg.permutation_test(data, result=result, n_shuffles=9, seed=3)
+    result.save(HOME / "result")
+    fg.scan_classes(data, max_errors=1, top=10).save(HOME / "classes")
+    for index in range(2):
+        fg.scan(data, max_errors=1, top=10, shard=(index, 2)).save(HOME / f"shard_{index}")
+    write_checkpoint(data, "checkpoint_best", max_errors=1, top=10)
+    write_checkpoint(data, "checkpoint_all", max_errors=1, top=None)
+
+
+if __name__ == "__main__":
+    main()

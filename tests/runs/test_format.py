@@ -1,0 +1,48 @@
+"""What format 1 stored must open for ever. scripts/make_format_fixture.py wrote the files."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import fewgenes as fg
+from long_runs import assert_same
+
+HOME = Path(__file__).parent / "format_1"
+
+
+@pytest.fixture(scope="module")
+def data():
+    table = pd.read_csv(HOME / "study.csv", dtype={"sample": str}).set_index("sample")
+    return fg.Dataset(table.drop(columns="state"), table["state"]).prepare(fg.preprocessing.Clip(floor=2))
+
+
+def test_results_open(data):
+    expected = fg.scan(data, max_errors=1, top=10)
+    result = fg.load(HOME / "result")
+    for stored in (result, fg.load(HOME / "classes")["case"], fg.merge([HOME / "shard_0", HOME / "shard_1"])):
+        pd.testing.assert_frame_equal(stored.panels, expected.panels, rtol=1e-9)
+        assert stored.counts == expected.counts
+    assert result.data.X.index[1] == "001"
+    assert result.steps[0].floor == 2
+    assert "9 label shuffles (seed 3)" in repr(result)
+
+
+@pytest.mark.parametrize(("name", "top"), [("checkpoint_best", 10), ("checkpoint_all", None)])
+def test_checkpoints_resume(name, top, data, tmp_path, capsys):
+    """If this fails, the plan of units or the input's checksum has changed, and users' checkpoints would be refused."""
+    folder = shutil.copytree(HOME / name, tmp_path / name)
+    assert_same(
+        fg.scan(data, max_errors=1, top=top, checkpoint=folder, progress=True), fg.scan(data, max_errors=1, top=top)
+    )
+    assert "Resuming" in capsys.readouterr().err
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    folder = shutil.copytree(HOME / "result", tmp_path / "result")
+    record = json.loads((folder / "run.json").read_text())
+    (folder / "run.json").write_text(json.dumps(record | {"format": 2, "version": "9.0"}))
+    with pytest.raises(ValueError, match=r"format 2, from fewgenes 9\.0.*Upgrade"):
+        fg.load(folder)
