@@ -40,12 +40,14 @@ def _check_free(out: Path, result: "ScanResult") -> None:
     """Only what an earlier demo wrote may be replaced."""
     from fewgenes.data.wording import listed
     from fewgenes.report.page import is_report
+    from fewgenes.search.data_files import GENES, SAMPLES
     from fewgenes.search.folder import CHECKPOINT, RECORD, Folder
     from fewgenes.search.store import COMPANIONS, FILES, describe
 
     earlier, now = Folder(out).record() or {}, describe(result)
     is_demo = all(earlier.get(key) == now[key] for key in ("hashes", "options", "notes"))
-    names = [CHECKPOINT] if is_demo else [CHECKPOINT, RECORD, *FILES, *COMPANIONS]
+    own = (RECORD, "panels.parquet", "panels.tsv", SAMPLES, GENES, *COMPANIONS) if is_demo else ()
+    names = [name for name in (CHECKPOINT, RECORD, *FILES, *COMPANIONS) if name not in own]
     taken = [name for name in names if (out / name).exists()]
     if is_demo and (out / "report.html").exists() and not is_report(out / "report.html"):
         taken.append("report.html")

@@ -97,6 +97,8 @@ def scan(
     with ExitStack() as stack:
         folder = output = stack.enter_context(output_folder(None if estimate else out, force))
         data = load_prepared(source, preparation, search.positive, search.negative, multiclass=bool(search.against))
+        files = " and ".join(dict.fromkeys(path.name for path in (source.matrix, source.labels) if path))
+        data.notes.insert(0, f"Read from {files}.")  # for whoever is sent the report
         options |= search.genes(data) | ({"against": search.against.value} if search.against else {})
         if estimate:
             print(_estimate(data, options))

@@ -60,7 +60,8 @@ def _of_counts(test: PermutationTest, size: int) -> Histogram:
         steps = (1, 2, 5) if high - low < 1.5 else (1, 3) if high - low < 3 else (1,)
         marks = [step * 10**power for power in range(low, math.ceil(high) + 1) for step in steps]
         ticks = [(math.log10(mark), _short(mark)) for mark in marks if mark <= 1.3 * highest]
-        axis = _Axis(logs, math.log10(real) if real else np.nan, low, max(high - low, 0.5) / _BINS, ticks, "0")
+        place = math.log10(real) if real else np.nan
+        axis = _Axis(logs, place, low, _bar_width(max(high - low, 0.5), place - low), ticks, "0")
     name = f"{NOUNS[size].capitalize()}s found"
     shown = f"{'at least ' if size in test.record.floors else ''}{real:,}"
     x_name = name if highest <= _BINS else f"{name} (logarithmic)"
@@ -132,7 +133,13 @@ def _whole_axis(values: NDArray[np.float64], real: float) -> _Axis:
 
 def _even_axis(values: NDArray[np.float64], real: float) -> _Axis:
     highest = float(np.nanmax(np.r_[values, real])) or 1.0
-    return _Axis(values, real, 0.0, highest / _BINS, _round_ticks(highest))
+    return _Axis(values, real, 0.0, _bar_width(highest, real), _round_ticks(highest))
+
+
+def _bar_width(span: float, real: float) -> float:
+    """Where it can, a bar starts just at the real value, so that none straddles it."""
+    width = span / _BINS
+    return real / round(real / width) * (1 - 1e-8) if real >= width else width
 
 
 def _round_ticks(highest: float, least_step: float = 0) -> Ticks:

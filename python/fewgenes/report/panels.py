@@ -6,10 +6,12 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Polygon
+from matplotlib.transforms import offset_copy
 from numpy.typing import NDArray
 
 from fewgenes.data.wording import listed
@@ -23,8 +25,9 @@ from fewgenes.search.result import ScanResult
 # Negative, then positive. The shapes tell them apart in grey print.
 _CLASS_STYLES = ({"color": BLUE, "marker": "o"}, {"color": VERMILION, "marker": "^"})
 _BAND: dict[str, Any] = {"facecolor": GREY, "alpha": 0.22, "linewidth": 0, "zorder": 0}
-_PLANE: dict[str, Any] = {"color": BLACK, "linewidth": 1, "zorder": 1}
+_PLANE: dict[str, Any] = {"color": BLACK, "linewidth": 1, "zorder": 0.9}
 _MOST_NAMED = 8
+_MOST_BOLD_RINGS = 50
 _MOST_VECTOR_POINTS = 5000
 
 
@@ -71,7 +74,8 @@ def plot_panel(
     dimensions = scene.panel.size if kind == "genes" and scene.panel.size < 4 else 0
     if axes is None:
         width, height = {2: (5.4, 5.2), 3: (6.2, 5.8)}.get(dimensions, (4.4, 4.8))
-        axes = new_figure(width, height).add_subplot(projection="3d" if dimensions == 3 else None)
+        with rc_context({"grid.color": "0.85"}):  # 3-D axes read it only as they are made
+            axes = new_figure(width, height).add_subplot(projection="3d" if dimensions == 3 else None)
     elif (axes.name == "3d") != (dimensions == 3):
         raise ValueError("A triple's genes need axes with projection='3d', and every other plot needs flat ones.")
 
@@ -104,7 +108,7 @@ def _scene(result: ScanResult, panel: int | Panel | None, name_missed: bool | No
     if (places < 0).any() or (missed < 0).any() or panel.positive != result.positive:
         raise ValueError(f"The panel of {listed(panel.genes)} is not from this result.")
     names = [
-        f"{clipped(name)}\n{description(result, at, 44)}".strip() for name, at in zip(panel.names, places, strict=True)
+        f"{clipped(name)}\n{description(result, at, 38)}".strip() for name, at in zip(panel.names, places, strict=True)
     ]
     named = len(missed) <= _MOST_NAMED if name_missed is None else name_missed
     return _Scene(panel, X.to_numpy()[:, places], result.is_positive, missed, class_names(result), names, named)
@@ -154,12 +158,12 @@ def _draw_triple(axes: Any, scene: _Scene, view: tuple[float, float] | None) -> 
     for axis, name in zip((axes.xaxis, axes.yaxis, axes.zaxis), panel.names, strict=True):
         axis.set_label_text(clipped(name, 30))
         axis.set_pane_color((0.97, 0.97, 0.97))
-        axis.get_major_locator().set_params(nbins=5)
+        axis.get_major_locator().set_params(nbins=6, steps=[1, 2, 5, 10])
 
 
 def _draw_samples(axes: Any, scene: _Scene, points: NDArray[np.float64], shown: Any = True, **style: Any) -> None:
     """The points of both classes, with a ring round each missed one."""
-    area = float(np.clip(3500 / len(points) ** 0.9, 3, 36))
+    area = float(np.clip(3500 / len(points) ** 0.9, 5, 36))
     style |= {"rasterized": len(points) > _MOST_VECTOR_POINTS}
     edge = {"edgecolors": "white", "linewidths": 0.5 if area > 12 else 0, "alpha": 0.9 if area > 12 else 0.6}
     # The rarer class goes on top.
@@ -168,8 +172,10 @@ def _draw_samples(axes: Any, scene: _Scene, points: NDArray[np.float64], shown: 
         axes.scatter(*chosen.T, s=area * (1 + 0.2 * side), **_CLASS_STYLES[side], **edge, **style)
     missed = scene.missed[np.broadcast_to(shown, len(points))[scene.missed]]
     if len(missed):
-        ring = {"facecolors": "none", "edgecolors": BLACK, "linewidths": 0.9 if area > 12 else 0.5}
-        axes.scatter(*points[missed].T, s=4 * area, **ring, **style)
+        ring = {"facecolors": "none", "edgecolors": BLACK, "linewidths": 0.9}
+        if len(scene.missed) > _MOST_BOLD_RINGS:  # or they would blot out the samples
+            ring |= {"linewidths": 0.3, "alpha": 0.35, "zorder": 0.5}
+        axes.scatter(*points[missed].T, s=4 * area, **(style | ring))
     if scene.name_missed:
         middle = (points[:, 0].min() + points[:, 0].max()) / 2
         for sample, id_ in zip(scene.missed, scene.panel.missed, strict=True):
@@ -201,12 +207,13 @@ def _add_legend(axes: Axes, scene: _Scene, dimensions: int) -> None:
         keys.append(
             (Line2D([], [], linestyle="none", marker="o", color=BLACK, fillstyle="none", markersize=9), "Missed")
         )
-    drop = {2: -0.13 - 0.045 * scene.axis_names[0].count("\n"), 3: -0.02}.get(dimensions, -0.12)
+    below_labels = {2: 34 + 12 * scene.axis_names[0].count("\n"), 3: 6}.get(dimensions, 32)  # in points
     columns = 2 if sum(len(label) for _, label in keys) > 54 else len(keys)
     axes.legend(
         *zip(*keys, strict=True),
         loc="upper center",
-        bbox_to_anchor=(0.5, drop),
+        bbox_to_anchor=(0.5, 0),
+        bbox_transform=offset_copy(axes.transAxes, axes.figure.figure, y=-below_labels, units="points"),
         ncols=columns,
         frameon=False,
         fontsize="small",

@@ -22,7 +22,7 @@ from fewgenes.validation.significance import NullRecord, PermutationTest, listed
 _MOST_SHUFFLES = 1_000_000
 _MOST_LABELS = 2_000_000_000  # shuffles times samples, a byte each
 # Where the scan did not count its panels, they are counted up to here, or as far as the p-value needs.
-_COUNTED_AT_LEAST = 100_000
+_COUNTED_AT_LEAST = 1_000_000
 
 # Scans the draws on so many threads, passing the share done to the last argument.
 Runner = Callable[[Rescanner, Draws, int, Callable[[float], object]], Outcomes]

@@ -84,7 +84,7 @@ class PermutationTest:
 
     @property
     def counts(self) -> dict[int, int | None]:
-        """The real labels' panels of each size. Past 100,000 and every shuffle, counting may have stopped."""
+        """The real labels' panels of each size. Past a million and every shuffle, counting may have stopped."""
         counts = self.record.counts
         return {size: None if counts is None else counts[size - 1] for size in self.sizes}
 

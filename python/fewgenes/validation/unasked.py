@@ -15,7 +15,7 @@ from fewgenes.validation.significance import PermutationTest
 from fewgenes.validation.verdict import sizes_in_doubt
 
 # So many shuffles, if they are expected to take no longer than this.
-_PLANS = ((1000, 2.0), (200, 4.0))
+_PLANS = ((1000, 3.0), (200, 4.0))
 _PILOT_SHUFFLES = 4
 # The pilot can be wrong, as when a few labellings give millions of panels.
 _GIVE_UP_SECONDS = 15.0

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from fewgenes.validation.significance import PermutationTest
 
 _HOW = "--shuffles 1000, or fewgenes.permutation_test"
+_NO_PANEL = "The scan found no panel, which does not show that the classes are alike."
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def of_bound(result: ScanResult) -> Verdict:
         return Verdict("unknown", "No verdict on chance.", "The scan was not finished.")
     sizes = sizes_found(result)
     if not sizes:
-        return Verdict("no", "Nothing was found, so nothing here beats chance.")
+        return Verdict("no", "Nothing here beats chance.", _NO_PANEL)
     if result.data.made_with_labels:
         reason = "The labels went into the values, which makes the classes look more distinct than they are."
         return Verdict("unknown", "No verdict on chance.", reason)
@@ -91,7 +92,7 @@ def of_test(test: PermutationTest) -> Verdict:
         return Verdict("yes", _beating(test.result, sure), f"The bound shows that. The {tested} do not ({p}).{rest}")
     reason = "Shuffled labels often do as well, so these panels may be luck."
     if not sizes_found(test.result):
-        reason = "The scan found no panel."
+        reason = _NO_PANEL
     elif min([*test.p_values.values(), *test.best_p_values.values()]) <= RULES_OUT_LUCK:
         reason = "Taken alone, a p-value reaches 0.05, but among this many tests that happens too often by luck."
     if untested:
@@ -131,7 +132,7 @@ def table(test: PermutationTest) -> pd.DataFrame:
         row, count = {}, test.counts[size]
         if count is not None:
             null = test.null_counts[size].to_numpy()
-            median, high = np.quantile(null, [0.5, 0.95], method="higher") if len(null) else (0, 0)
+            median, high = np.quantile(null, [0.5, 0.95], method="higher")
             row["found"] = f"{'at least ' if size in test.record.floors else ''}{count:,}"
             row["by chance: median"], row["95th centile"] = f"{median:,}", f"{high:,}"
             row["p of count"] = p_text(test.p_values[size])

@@ -70,7 +70,7 @@ const plots = (() => {
         { color: data.colours.classes[side], symbol: symbols[side], size: size * (side ? (isDeep ? 0.8 : 1.2) : 1), opacity: 0.85 },
       ),
     );
-    const ring = { symbol: "circle-open", color: INK, size: 2 * size };
+    const ring = { symbol: "circle-open", color: INK, size: 2 * size, opacity: panel.missed?.length > 50 ? 0.3 : 1 };
     return panel.missed?.length ? [...traces, trace(panel.missed, "Missed", ring)] : traces;
   }
 
@@ -115,13 +115,13 @@ const plots = (() => {
   }
 
   const eyeAt = ([up, round]) => [Math.cos(up) * Math.cos(round), Math.cos(up) * Math.sin(round), Math.sin(up)];
-  const camera = (angles) => Object.fromEntries(eyeAt(angles).map((part, at) => ["xyz"[at], 2.15 * part]));
+  const camera = (angles) => Object.fromEntries(eyeAt(angles).map((part, at) => ["xyz"[at], 2.25 * part]));
 
   // The angles of a camera that looks nearly along the plane, and so sees the gap.
   function viewAlong(normal) {
     const views = [0.3, 0.15, 0.5].flatMap((up) => Array.from({ length: 72 }, (_, step) => [up, (step * Math.PI) / 36]));
     const fault = (view) =>
-      Math.abs(Math.abs(dot(normal, eyeAt(view))) / Math.hypot(...normal) - 0.18) + 0.1 * Math.cos(2 * view[1]) ** 2 + 0.2 * Math.abs(view[0] - 0.3);
+      Math.abs(Math.abs(dot(normal, eyeAt(view))) / Math.hypot(...normal) - 0.13) + 0.1 * Math.cos(2 * view[1]) ** 2 + 0.2 * Math.abs(view[0] - 0.3);
     return views.reduce((best, view) => (fault(view) < fault(best) ? view : best));
   }
 

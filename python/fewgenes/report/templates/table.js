@@ -20,7 +20,7 @@
 
   const cellText = {
     genes: (panel) => panel.names,
-    margin: (panel) => panel.margin.toPrecision(4),
+    margin: (panel) => (panel.margin < 1e-3 ? panel.margin.toExponential(2) : panel.margin.toPrecision(4)),
     sensitivity: (panel) => panel.sensitivity.toFixed(2),
     specificity: (panel) => panel.specificity.toFixed(2),
     p: (panel) => panel.pText ?? "–",
