@@ -69,9 +69,7 @@ def shards(scale: float) -> None:
         parts, seconds = zip(*(timed(partial(scan, case, shard=(index, 16))) for index in range(16)), strict=True)
         check_same(fg.merge(parts), whole)
         slowest, total = max(seconds) / np.mean(seconds), sum(seconds) / alone
-        print(
-            f"{name}: {alone:.1f} s; slowest of 16 shards {slowest:.2f} times their mean, all {total:.2f} times the scan"
-        )
+        print(f"{name}: {alone:.1f} s; slowest shard {slowest:.2f} times the mean, all 16 {total:.2f} times the scan")
 
 
 def checkpoints(scale: float) -> None:
@@ -97,7 +95,7 @@ def checkpoints(scale: float) -> None:
 def streaming(scale: float) -> None:
     with tempfile.TemporaryDirectory() as folder:
         result, seconds = timed(
-            partial(scan, (*noise(14, 2000 * scale), {"max_size": 3, "top": None}), checkpoint=folder)
+            partial(scan, (*noise(14, 2020 * scale), {"max_size": 3, "top": None}), checkpoint=folder)
         )
         repr(result)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

@@ -2,12 +2,15 @@ import pickle
 import subprocess
 import sys
 from math import comb
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import fewgenes as fg
 import long_runs
 from fewgenes.search import room
+from fewgenes.search.pacing import with_probes_early, work_left
 from fewgenes.search.progress import ProgressMeter
 from long_runs import assert_same, in_process, long_scan, noise, stop_at
 
@@ -65,6 +68,20 @@ def test_progress_in_a_log_gives_the_time_left(monkeypatch, capsys):
         meter(0.5)  # as after resuming
         meter(0.6)
     assert capsys.readouterr().err == "Scanning: 60.0% after 10 min, about 40 min left.\n"
+
+
+def test_probing_ahead_tells_the_time_left_when_the_first_units_are_slow():
+    plan = SimpleNamespace(sizes=np.repeat([2, 3], [50, 600]), panels=np.full(650, 1000.0))
+    seconds = np.concatenate([np.full(50, 1e-3), 1 + 100 * np.exp(-np.arange(600) / 10)])
+    order = with_probes_early(np.arange(650), plan)
+    assert sorted(order) == list(range(650))
+    assert (np.diff(plan.sizes[order]) >= 0).all()
+    timed, to_do = np.where(np.isin(np.arange(650), order[:80]), seconds, 0), np.sort(order[80:])
+    assert work_left(plan, timed, to_do) * timed.sum() == pytest.approx(seconds[to_do].sum(), 0.2)
+
+
+def test_showing_progress_changes_no_result(uninterrupted):
+    assert_same(long_scan("best", progress=True), uninterrupted("best"))
 
 
 def test_an_estimate_counts_the_sets_of_genes():

@@ -29,10 +29,10 @@ class ClusterEngine:
     def __init__(self, client: Any, problem: Problem, ledger: Ledger) -> None:
         self._client, self._ledger = client, ledger
         self._job = _ScanJob(problem.bare(), ledger.plan.fingerprint)
-        self._to_do = ledger.to_do()
         self._lengths = dict.fromkeys(problem.sizes, 1)
 
-    def run(self, tick: Callable[[], None]) -> None:
+    def run(self, units: NDArray[np.intp], tick: Callable[[], None]) -> None:
+        self._to_do = units
         spread(self._client, self._job, self._next_task, self._receive, tick)
 
     def settle(self) -> None:

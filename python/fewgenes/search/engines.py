@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from typing import Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fewgenes import _core
 from fewgenes.search.ledger import Harvest, Ledger
 from fewgenes.search.problem import heed_signals
@@ -11,8 +14,8 @@ from fewgenes.search.signals import uninterrupted
 
 
 class Engine(Protocol):
-    def run(self, tick: Callable[[], None]) -> None:
-        """Run the ledger's remaining units into it, and call `tick` several times a second."""
+    def run(self, units: NDArray[np.intp], tick: Callable[[], None]) -> None:
+        """Run these units into the ledger, smaller sizes first, and call `tick` several times a second."""
 
     def settle(self) -> None:
         """Bring the ledger up to date, so that it can be saved or made a result."""
@@ -26,7 +29,7 @@ class LocalEngine:
         self._scan, self._ledger, self._threads = scan, ledger, threads
         self._before = ledger.done()
 
-    def run(self, tick: Callable[[], None]) -> None:
+    def run(self, units: NDArray[np.intp], tick: Callable[[], None]) -> None:
         def poll() -> None:
             # Panels that were taken and then dropped by Ctrl-C would be missing from a unit that counts as finished.
             with uninterrupted():
@@ -35,7 +38,7 @@ class LocalEngine:
 
         for bar in self._ledger.bars():
             self._scan.raise_bar(*bar)
-        self._scan.run(self._ledger.to_do(), self._threads, poll)
+        self._scan.run(units, self._threads, poll)
 
     def settle(self) -> None:
         # In this order, the best panels include those of every unit that the ledger holds as finished.

@@ -16,11 +16,11 @@ from fewgenes.data.wording import counted
 from fewgenes.search.display import NOUNS
 from fewgenes.search.machine import thread_count
 from fewgenes.search.options import ScanOptions
+from fewgenes.search.pacing import strata
 from fewgenes.search.plan import Plan, check_shard
 from fewgenes.search.problem import Problem, heed_signals
 from fewgenes.search.progress import duration
 
-_EVEN_STRATA = 10
 # A unit is cut off after the first time if it has shown its pace, and after the second in any case.
 _SLICE_SECONDS, _LONGEST_SECONDS = 0.25, 3.0
 
@@ -103,12 +103,8 @@ class _Sampler:
         began = time.perf_counter()
         self._scan.run(units[-1:], self._threads, self._discard)
         once = time.perf_counter() - began
-        work = 0.0
         # In the scan's own order, so that the bar rises as it would there.
-        for stratum in _strata(panels):
-            ends = panels[stratum].cumsum()
-            middle = stratum[np.searchsorted(ends, ends[-1] / 2)]
-            work += ends[-1] * self._pace(int(units[middle]), panels[middle])
+        work = sum(total * self._pace(int(units[middle]), panels[middle]) for middle, total in strata(panels))
         return once, float(work)
 
     def _discard(self) -> None:
@@ -132,12 +128,3 @@ class _Sampler:
             return seconds[0] / panels
         self.gave_up |= covered <= 0
         return elapsed / (covered if covered > 0 else panels)
-
-
-def _strata(panels: NDArray[np.float64]) -> list[NDArray[np.intp]]:
-    """Runs of units of about one pace. They are short at the start, where the strongest genes cost by far the most."""
-    shares = panels.cumsum() / panels.sum()
-    even = np.arange(1, _EVEN_STRATA) / _EVEN_STRATA
-    steep = even[0] / 3.0 ** np.arange(1, 10)
-    starts = np.unique(np.searchsorted(shares, np.concatenate([steep, even]), side="right"))
-    return [stratum for stratum in np.split(np.arange(len(panels)), starts) if len(stratum)]

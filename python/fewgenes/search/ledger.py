@@ -44,6 +44,7 @@ class Ledger:
     def clear(self) -> None:
         self.finished = np.zeros(len(self.plan), bool)
         self.counts = np.zeros(len(self.plan), np.int64)
+        self.seconds = np.zeros(len(self.plan))  # only of the units that this run finished
         self.best: Rows | None = None
         self.unsaved: list[Harvest] = []
         self.n_unsaved = 0
@@ -53,6 +54,7 @@ class Ledger:
             self.unsaved.append(harvest)
             self.n_unsaved += len(harvest.rows)
         self.counts[harvest.units] = harvest.counts
+        self.seconds[harvest.units] = harvest.seconds
         self.finished[harvest.units] = True
 
     def add_best(self, rows: Rows, most: int) -> None:

@@ -26,26 +26,32 @@ class ProgressMeter:
         self._first_share: float | None = None
         self._bar: Any = None
 
-    def __call__(self, share: float) -> None:
+    @property
+    def is_shown(self) -> bool:
+        return self._progress is True or (self._progress is None and _is_watched())
+
+    def __call__(self, share: float, work_left: Callable[[], float | None] = lambda: None) -> None:
+        """`work_left` may know better than the share how long is left, as a multiple of the time so far."""
         if callable(self._progress):
             self._progress(share)
             return
         if self._first_share is None:
             self._first_share = share
         elapsed = time.monotonic() - self._began
-        if self._progress is False or elapsed < _QUIET_SECONDS:
+        if elapsed < (_QUIET_SECONDS if _is_watched() else self._next_log) or not self.is_shown:
             return
         gained = share - self._first_share
-        left = f"about {duration(elapsed * (1 - share) / gained)} left" if gained > 0 else "time left not yet known"
+        multiple = work_left() or ((1 - share) / gained if gained > 0 else None)
+        left = "time left not yet known" if multiple is None else f"about {duration(elapsed * multiple)} left"
         if _is_watched():
             self._draw(share, left)
-        elif self._progress and elapsed >= self._next_log:
+        else:
             self._next_log = min(2 * elapsed, elapsed + 600)
             print(f"{self._label}: {share:.1%} after {duration(elapsed)}, {left}.", file=sys.stderr, flush=True)
 
     def note(self, text: str) -> None:
         """Print a line, wherever progress is printed."""
-        if self._progress is True or (self._progress is None and _is_watched()):
+        if self.is_shown:
             print(text, file=sys.stderr, flush=True)
 
     def _draw(self, share: float, left: str) -> None:

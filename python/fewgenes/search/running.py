@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from fewgenes import _core
 from fewgenes.search.engines import Engine, LocalEngine
 from fewgenes.search.ledger import Ledger, total_counts
+from fewgenes.search.pacing import with_probes_early, work_left
 from fewgenes.search.plan import Plan
 from fewgenes.search.problem import Problem, heed_signals
 from fewgenes.search.progress import ProgressMeter, ProgressOption
@@ -117,12 +118,13 @@ class _Run:
                     checkpoint.save()
                 checkpoint.schedule(cost=time.perf_counter() - began)
             check_room(ledger.n_unsaved if top is None else min(top, int(ledger.counts.sum())), _ADVICE)
-            meter(share())
+            meter(share(), lambda: work_left(ledger.plan, ledger.seconds, ledger.to_do()))
 
         with ProgressMeter(progress) as meter:
             if checkpoint is not None and ledger.finished.any():
                 meter.note(f"Resuming from the checkpoint in {checkpoint.folder.path}, at {share():.1%}.")
-            engine.run(tick)
+            units = ledger.to_do()
+            engine.run(with_probes_early(units, ledger.plan) if meter.is_shown else units, tick)
 
     def _result(self, engine: Engine, checkpoint: Checkpoint | None, is_stopped: bool) -> ScanResult:
         ledger, options = self.ledger, self._problem.options
