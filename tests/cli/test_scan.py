@@ -126,11 +126,12 @@ def test_nothing_is_overwritten_without_force(scan):
     assert fg.load("out").options.top == 1
 
 
-def test_a_run_that_dies_while_writing_its_report_is_completed_by_the_same_command(scan, monkeypatch):
+@pytest.mark.parametrize("flags", [[], ["--checkpoint", "scratch"]], ids=str)
+def test_a_run_that_dies_while_writing_its_report_is_completed_by_the_same_command(flags, scan, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("fewgenes.report.page.write_report", lambda *_, **__: signal.raise_signal(signal.SIGINT))
-        assert scan("--out", "out").returncode == 130
-    done = scan("--out", "out")
+        assert scan("--out", "out", *flags).returncode == 130
+    done = scan("--out", "out", *flags)
     assert (done.returncode, "at 100.0%" in done.stderr, Path("out/report.html").exists()) == (0, True, True)
 
 

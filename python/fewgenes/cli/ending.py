@@ -48,6 +48,7 @@ class Ending:
     def finished(self, result: Any, data: "Dataset | None", kept_in: "Folder | None" = None) -> None:
         """`kept_in` is the folder in which the scan left its result, if any."""
         if self.out is not None and kept_in is not self.out:
+            self.out.checkpoint.mkdir(exist_ok=True)  # until the report is written, the same command may start again
             result.save(self.out)
         self._show(result, data, self.out)
         for folder in (kept_in, self.out):

@@ -15,6 +15,7 @@ from fewgenes.data.export import write_table
 from fewgenes.data.preprocessing import Step
 from fewgenes.search.data_files import GENES, SAMPLES, read_data, to_arrow, write_data
 from fewgenes.search.folder import (
+    CHECKPOINT,
     FORCE,
     RECORD,
     Folder,
@@ -50,7 +51,7 @@ def save(result: ScanResult, folder: Place, *, force: bool = False) -> None:
 
 def check_empty(folder: Folder, names: tuple[str, ...] = FILES) -> None:
     """Refuse a folder in which a result from elsewhere would destroy something."""
-    if folder.checkpoint.is_dir() and not folder.force:
+    if any(folder.checkpoint.glob("*")) and not folder.force:
         raise ValueError(f"{folder.path} holds the checkpoint of an unfinished scan. {FORCE}")
     folder.check_free(names)
 
@@ -72,8 +73,8 @@ def write(result: ScanResult, folder: Path) -> None:
             (draft / STEPS).write_text(to_json([step.to_dict() for step in result.steps]), encoding="utf-8")
         names = [path.name for path in draft.iterdir()]
         write_record(draft, record)
-        outdated = () if earlier is None else FILES if is_same else FILES + COMPANIONS
-        publish(draft, [*names, RECORD], stale=[RECORD, *outdated])
+        stale = [RECORD, *(FILES if earlier or (folder / CHECKPOINT).is_dir() else ())]
+        publish(draft, [*names, RECORD], [*stale, *(COMPANIONS if earlier and not is_same else ())])
 
 
 def keep_chance(result: ScanResult, folder: str | PathLike[str]) -> None:
