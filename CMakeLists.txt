@@ -21,7 +21,7 @@ find_package(OpenMP COMPONENTS CXX)
 
 add_library(core STATIC
   cpp/cells.cpp cpp/clerk.cpp cpp/dispatch.cpp cpp/duel_choice.cpp cpp/duels.cpp cpp/exact.cpp cpp/findings.cpp
-  cpp/funnel.cpp cpp/game.cpp cpp/judge.cpp cpp/matrix.cpp cpp/plan.cpp cpp/scan.cpp cpp/stage.cpp cpp/study.cpp
+  cpp/funnel.cpp cpp/game.cpp cpp/judge.cpp cpp/matrix.cpp cpp/mixtures.cpp cpp/plan.cpp cpp/rota.cpp cpp/scan.cpp cpp/stage.cpp cpp/study.cpp
   cpp/subsets.cpp cpp/team.cpp cpp/walker.cpp)
 target_include_directories(core PUBLIC cpp)
 target_link_libraries(core PUBLIC Threads::Threads)
@@ -34,7 +34,8 @@ endif()
 function(add_kernel name)
   add_library(kernel_${name} OBJECT cpp/kernel.cpp)
   target_compile_definitions(kernel_${name} PRIVATE FEWGENES_TARGET=${name} FEWGENES_TARGET_NAME="${name}")
-  target_compile_options(kernel_${name} PRIVATE ${ARGN})
+  # The kernels are filters with room for rounding, so they alone may fuse.
+  target_compile_options(kernel_${name} PRIVATE -ffp-contract=fast ${ARGN})
   target_sources(core PRIVATE $<TARGET_OBJECTS:kernel_${name}>)
 endfunction()
 
@@ -43,7 +44,7 @@ include(CheckCXXSymbolExists)
 check_cxx_symbol_exists(__x86_64__ "" FEWGENES_X86_64)
 if(FEWGENES_X86_64)
   # cpp/dispatch.cpp checks the processor for the same features.
-  set(avx2_flags -mavx2 -mbmi -mbmi2 -mpopcnt)
+  set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mpopcnt)
   add_kernel(avx2 ${avx2_flags})
   add_kernel(avx512 ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
   target_compile_definitions(core PRIVATE FEWGENES_WIDE_KERNELS)

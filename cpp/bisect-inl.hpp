@@ -11,18 +11,18 @@ namespace fewgenes::FEWGENES_TARGET {
 template <int K>
 class Bisection {
  public:
-  Bisection(const StudyView& study, Cost budget, float* scratch, Word* marks)
-      : classes_(study.classes),
+  Bisection(const Classes& classes, Cost budget, float* scratch, Word* marks)
+      : classes_(classes),
         budget_(budget),
-        words_(vectors_in(study.classes.stride, kWordBits)),
+        words_(vectors_in(classes.stride, kWordBits)),
         scores_(scratch),
         marks_(marks) {}
 
-  bool may_fit(const StudyView& study, const int* positions) {
+  bool may_fit(const SignedGene* genes) {
     // Two cells cover every plane: the genes' axes, through their centres, with the intercept rising or falling.
     Corners rising;
     for (int at = 0; at < K; ++at) {
-      const SignedGene& gene = study.genes[positions[at]];
+      const SignedGene& gene = genes[at];
       const auto clearance = static_cast<float>(lesser(gene.touch * gene.per_range / 2, 2.0)) * (1 - kRounding);
       rising.vertex[at] = at;
       fill(at, [&](int sample, float side) {
@@ -148,16 +148,17 @@ class Bisection {
   Word* marks_;
 };
 
-inline bool may_fit(const StudyView& study, int size, const int* positions, Cost budget, float* scores, Word* marks) {
+inline bool may_fit(const Classes& classes, int size, const SignedGene* genes, Cost budget, float* scores,
+                    Word* marks) {
   switch (size) {
     case 1:
-      return Bisection<1>(study, budget, scores, marks).may_fit(study, positions);
+      return Bisection<1>(classes, budget, scores, marks).may_fit(genes);
     case 2:
-      return Bisection<2>(study, budget, scores, marks).may_fit(study, positions);
+      return Bisection<2>(classes, budget, scores, marks).may_fit(genes);
     case 3:
-      return Bisection<3>(study, budget, scores, marks).may_fit(study, positions);
+      return Bisection<3>(classes, budget, scores, marks).may_fit(genes);
     default:
-      return Bisection<4>(study, budget, scores, marks).may_fit(study, positions);
+      return Bisection<4>(classes, budget, scores, marks).may_fit(genes);
   }
 }
 

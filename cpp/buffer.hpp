@@ -54,6 +54,8 @@ inline int words_for(int bits) { return round_up(bits, kBlockBits) / kWordBits; 
 inline bool has_bit(const Word* bits, int index) { return ((bits[index / kWordBits] >> (index % kWordBits)) & 1) != 0; }
 inline void set_bit(Word* bits, int index) { bits[index / kWordBits] |= Word{1} << (index % kWordBits); }
 
+inline void clear_bit(Word* bits, int index) { bits[index / kWordBits] &= ~(Word{1} << (index % kWordBits)); }
+
 template <class Visit>
 void for_each_bit(std::span<const Word> bits, Visit visit) {
   for (std::size_t word = 0; word < bits.size(); ++word) {

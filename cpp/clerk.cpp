@@ -12,7 +12,7 @@ Clerk::Clerk(const Study& study, const Kernel& kernel, const Stage& stage, Compl
       findings_(&findings),
       team_(&team),
       has_taker_(has_taker),
-      judge_(study, team),
+      judge_(study, kernel, team),
       screener_(study, kernel, team, {}) {}
 
 void Clerk::begin(int unit) {
@@ -30,7 +30,7 @@ void Clerk::receive(std::span<const Candidate> candidates) {
   const bool trusts_screen = study_->options().minimal && study_->required() == 0;
   proved_.clear();
   for (const Candidate& candidate : candidates) {
-    if (candidate.budget == 0 && holds_perfect_pair(candidate)) continue;
+    if (candidate.budget == 0 && (!is_its_turn({}) || (stage_.size > 2 && holds_perfect_pair(candidate)))) continue;
     if (candidate.separates && trusts_screen) {
       std::ranges::copy(candidate.positions, proved_.emplace_back().positions);
     } else {
@@ -92,7 +92,7 @@ void Clerk::count_and_thin_out() {
 
 bool Clerk::judge(const Positions& positions, Bar bar) {
   std::optional<Panel> panel = judge_.listed(std::span(positions).first(stage_.size), bar);
-  if (!panel) return false;
+  if (!panel || !is_its_turn(panel->missed)) return false;
   panel->unit = unit_;
   if (!study_->options().top) {
     constexpr std::size_t kDelivery = 4096;

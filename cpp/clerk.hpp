@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "findings.hpp"
+#include "rota.hpp"
 #include "stage.hpp"
 
 namespace fewgenes {
@@ -15,6 +16,11 @@ class Clerk {
         Team& team, bool has_taker);
 
   void begin(int unit);
+  // Until it is called again, only panels that belong to this turn are filed. Null lifts that.
+  void set_turn(const Rota* rota, const Turn* turn) {
+    rota_ = rota;
+    turn_ = turn;
+  }
   void receive(std::span<const Candidate> candidates);
   // Returns the unit's count.
   std::int64_t end();
@@ -31,6 +37,9 @@ class Clerk {
     return bar_;
   }
 
+  [[nodiscard]] bool is_its_turn(std::span<const int> missed) const {
+    return rota_ == nullptr || rota_->is_first_for(*turn_, missed);
+  }
   bool holds_perfect_pair(const Candidate& candidate);
   void drop_those_with_perfect_triples();
   void count_and_thin_out();
@@ -48,6 +57,8 @@ class Clerk {
   std::uint64_t version_ = 0;
   Bar bar_;
   int unit_ = 0;
+  const Rota* rota_ = nullptr;
+  const Turn* turn_ = nullptr;
   std::int64_t count_ = 0;
   std::vector<Trial> proved_;  // minimal panels that the screen has proved to separate
   std::vector<Trial> triples_;

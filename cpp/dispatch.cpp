@@ -10,8 +10,8 @@ std::vector<const Kernel*> usable_kernels() {
   std::vector<const Kernel*> kernels = {&baseline::kernel};
 #ifdef FEWGENES_WIDE_KERNELS
   // These match the flags in CMakeLists.txt. The built-in also asks whether the system saves the wide registers.
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
-      __builtin_cpu_supports("popcnt")) {
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi") &&
+      __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt")) {
     kernels.push_back(&avx2::kernel);
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512vl")) {

@@ -109,7 +109,7 @@ class Survivors {
                        .allowed = tables_.useful(),
                        .range = {base, std::min(base + kBlockBits, study_.positions())},
                        .matches = 0,
-                       .depth = 24,
+                       .depth = kSiftDepth,
                        .scratch = nullptr};
     const int found = kernel_.sift(tables_.view(), sift, found_.data());
     // Panels that share all genes but one are much alike.

@@ -1,6 +1,7 @@
 #include "duels.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace fewgenes {
 
@@ -27,9 +28,12 @@ Duels::Duels(const Study& study, std::vector<Duel> duels)
 // A sample that costs as much as several of the other class may stand in that many matches.
 void Duels::assign_slots(const Study& study) {
   const auto [cheap, dear] = std::minmax(study.classes().positive_cost, study.classes().negative_cost);
-  Cost copies = dear / cheap;
-  if ((copies + 1) * std::min(cheap, dear / (copies + 1)) > copies * cheap * dear / (dear - (dear % cheap / 2)))
-    ++copies;
+  // Rounding the copies down wastes some of the dear sample's cost, and rounding up some of the cheap one's.
+  const Cost whole = dear / cheap;
+  const Cost copies = static_cast<double>(whole * cheap) / static_cast<double>(dear) <
+                              std::sqrt(static_cast<double>(whole) / static_cast<double>(whole + 1))
+                          ? whole + 1
+                          : whole;
   match_cost_ = std::min(cheap, dear / copies);
 
   std::vector<std::vector<int>> slots_of(samples_.size());
@@ -39,8 +43,9 @@ void Duels::assign_slots(const Study& study) {
     if (std::ssize(slots) < (study.cost(samples_[index]) == dear ? copies : 1)) slots.push_back(slot_count_++);
     return static_cast<std::uint16_t>(slots[uses[index]++ % slots.size()]);
   };
-  for (const Duel duel : by_index_)
-    slots_.push_back({.positive = next_slot(duel.positive), .negative = next_slot(duel.negative)});
+  for (const Duel duel : by_index_) slots_.push_back({.positive = next_slot(duel.positive), .negative = 0});
+  slot_count_ = positive_slots_ = round_up(slot_count_, 4);
+  for (std::size_t at = 0; at < slots_.size(); ++at) slots_[at].negative = next_slot(by_index_[at].negative);
 }
 
 DuelView Duels::view() const {
@@ -51,10 +56,12 @@ DuelView Duels::view() const {
           .sample_count = static_cast<int>(samples_.size()),
           .involving = involving_.data(),
           .slots = slots_.data(),
+          .positive_slots = positive_slots_,
           .slot_count = slot_count_};
 }
 
-Tables::Tables(const Study& study, const Kernel& kernel, std::shared_ptr<const Duels> duels, double gap, Team& team)
+Tables::Tables(const Study& study, const Kernel& kernel, std::shared_ptr<const Duels> duels, double gap, bool for_joins,
+               Team& team)
     : duels_(std::move(duels)), gap_(gap), useful_(words_for(study.positions()), 0) {
   view_.duels = duels_->view();
   // An odd number of rows keeps the blocks out of each other's cache sets.
@@ -62,13 +69,19 @@ Tables::Tables(const Study& study, const Kernel& kernel, std::shared_ptr<const D
   const std::size_t blocks = words_for(study.positions()) / kBlockWords;
   losses_ = Buffer<Word>(blocks * kBlockBits * words());
   winners_ = Buffer<Word>(blocks * view_.block_stride);
+  if (for_joins) lead_parts_ = Buffer<float>(blocks * kBlockBits * view_.duels.sample_count);
+  view_.lead_parts = lead_parts_.data();
   view_.losses = losses_.data();
   view_.winners = winners_.data();
   const StudyView genes = study.view();
+  std::atomic<Clock::rep> ticks = 0;
   team.for_each(blocks, [&](std::size_t block, int) {
+    const Clock::time_point began = Clock::now();
     const Buffer<double> scratch(static_cast<std::size_t>(view_.duels.sample_count) * kBlockWords);
     kernel.fill_block(genes, view_, static_cast<int>(block), gap, scratch.data());
+    ticks += (Clock::now() - began).count();
   });
+  build_time_ = Clock::duration(ticks);
 
   // Without a gene that never leads by the gap, the rest of the panel does at least as well. That rest is a subset that
   // separates, provided that the gap is clear of touching for every gene.

@@ -1,12 +1,15 @@
 // The duels that the sieve uses, and the tables of who wins them. Any choice of duels is sound; a good one is fast.
 #pragma once
 
+#include <chrono>
 #include <vector>
 
 #include "buffer.hpp"
 #include "study.hpp"
 
 namespace fewgenes {
+
+using Clock = std::chrono::steady_clock;
 
 class Duels {
  public:
@@ -27,6 +30,7 @@ class Duels {
   int words_;
   Buffer<Word> involving_;
   std::vector<SlotPair> slots_;
+  int positive_slots_ = 0;
   int slot_count_ = 0;
   Cost match_cost_ = 1;
 };
@@ -34,14 +38,22 @@ class Duels {
 class Tables {
  public:
   // With gap > 0 the tables refute panels that cannot reach that gap; with 0, those that do not separate.
-  Tables(const Study& study, const Kernel& kernel, std::shared_ptr<const Duels> duels, double gap, Team& team);
+  Tables(const Study& study, const Kernel& kernel, std::shared_ptr<const Duels> duels, double gap, bool for_joins,
+         Team& team);
 
   [[nodiscard]] const TableView& view() const { return view_; }
   [[nodiscard]] const std::shared_ptr<const Duels>& duels() const { return duels_; }
   [[nodiscard]] double gap() const { return gap_; }
+  // On one thread.
+  [[nodiscard]] Clock::duration build_time() const { return build_time_; }
   [[nodiscard]] int words() const { return view_.duels.words; }
   [[nodiscard]] const Word* losses(int position) const {
     return &losses_[static_cast<std::size_t>(position) * words()];
+  }
+  // Its first sample's part in a lead. Each later sample's is kClassPadding further.
+  [[nodiscard]] const float* lead_parts(int position) const {
+    const std::size_t tile = position / kClassPadding;
+    return &lead_parts_[(tile * view_.duels.sample_count * kClassPadding) + (position % kClassPadding)];
   }
   // The positions that could add something to a panel of that gap.
   [[nodiscard]] const Word* useful() const { return useful_.data(); }
@@ -52,7 +64,9 @@ class Tables {
   Buffer<Word> losses_;
   Buffer<Word> winners_;
   Buffer<Word> useful_;
+  Buffer<float> lead_parts_;
   TableView view_{};
+  Clock::duration build_time_{};
 };
 
 }  // namespace fewgenes

@@ -15,9 +15,12 @@ Prefix::Prefix(const Study& study, const Tables& tables, int pattern) : tables(&
 Prefix Prefix::with(int position) const {
   Prefix longer = *this;
   longer.positions[longer.size++] = position;
-  const Word* lost = tables->losses(position);
-  for (int word = 0; word < tables->words(); ++word) longer.open[word] &= lost[word];
+  longer.narrow(tables->losses(position));
   return longer;
+}
+
+void Prefix::narrow(const Word* duels) {
+  for (int word = 0, words = tables->words(); word < words; ++word) open[word] &= duels[word];
 }
 
 Funnel::Funnel(const Study& study, const Kernel& kernel, const Team& team, Receiver receiver)
@@ -30,16 +33,17 @@ Funnel::Funnel(const Study& study, const Kernel& kernel, const Team& team, Recei
       survivors_(study.positions() + 1),
       tag_scratch_(static_cast<std::size_t>(kClassPadding + 1) * study.classes().stride) {
   if (study.budget() == 0) return;
-  const std::size_t stride = study.classes().stride;
-  slot_scratch_ = Buffer<Word>(std::size_t{2} * kMaxDuels * kBlockWords);
-  score_scratch_ = Buffer<float>(kMaxVertices * stride);
-  mark_scratch_ = Buffer<Word>(std::size_t{2} * kMaxVertices * (1 + (stride / kWordBits)));
+  for (int sample = 0; sample < study.classes().stride; ++sample) true_costs_.push_back(study.cost(sample));
+  set_costs(nullptr);
+  slot_scratch_ = Buffer<Word>(((std::size_t{2} * kMaxDuels) + 4) * kBlockWords);
 }
 
 std::span<const int> Funnel::sift(const Prefix& prefix, const Word* allowed, Range range, Cost budget) {
   const auto matches = static_cast<int>(std::min<Cost>(budget / prefix.tables->duels()->match_cost(), kMaxDuels));
-  // Once few genes are left it is cheaper to try each by itself, where that can be done.
-  const int depth = study_->spare(budget) <= kMaxBranching ? 24 * (1 + matches) : kMaxDuels;
+
+  constexpr int kMatchingDepth = 80;  // later duels seldom enlarge a matching
+  const int depth =
+      std::min((study_->spare(budget) <= kMaxBranching ? kSiftDepth : kMatchingDepth) * (1 + matches), kMaxDuels);
   const Sift sift = {.open = prefix.open.data(),
                      .allowed = allowed,
                      .range = range,
@@ -49,25 +53,19 @@ std::span<const int> Funnel::sift(const Prefix& prefix, const Word* allowed, Ran
   return {survivors_.data(), static_cast<std::size_t>(kernel_->sift(prefix.tables->view(), sift, survivors_.data()))};
 }
 
-void Funnel::add(const Prefix& prefix, int last, Cost budget, Bar bar) {
-  Candidate candidate = {.positions = prefix.positions, .budget = budget, .separates = false};
-  candidate.positions[prefix.size] = last;
-  size_ = prefix.size + 1;
+void Funnel::add(const Tables& tables, const Positions& positions, int size, Cost budget, Bar bar) {
+  const Candidate candidate = {.positions = positions, .budget = budget, .separates = false};
+  size_ = size;
   const Cost spare = study_->spare(budget);
   if (spare == 0) {
-    add_perfect(candidate.positions, size_, bar.cost == 0 ? bar.gap : 0);
+    add_perfect(candidate.positions, size_, bar.gap_without_errors());
   } else if (spare > kMaxBranching) {
-    team_->check();
-    if (kernel_->may_fit(view_, size_, candidate.positions.data(), budget, score_scratch_.data(),
-                         mark_scratch_.data())) {
-      receiver_(std::span(&candidate, 1));
-    }
+    receiver_(std::span(&candidate, 1));
   } else {
     Trial trial{};
     std::ranges::copy(candidate.positions, trial.positions);
     std::array<Trial, 1 << kMaxBranching> covers;  // NOLINT(cppcoreguidelines-pro-type-member-init): written next
-    const int count =
-        kernel_->cover(prefix.tables->view(), view_.classes, prefix.open.data(), last, budget, trial, covers.data());
+    const int count = kernel_->cover(tables.view(), costs_, budget, size, trial, covers.data());
     if (count == 0) return;
     trials_.insert(trials_.end(), covers.begin(), covers.begin() + count);
     owners_.resize(trials_.size(), static_cast<int>(branching_.size()));
@@ -87,7 +85,6 @@ std::span<const Verdict> Funnel::screen(std::span<const Trial> trials, int size,
 }
 
 void Funnel::flush() {
-  passed_.clear();
   pass_perfect();
   pass_branching();
   if (!passed_.empty()) receiver_(passed_);
@@ -96,12 +93,14 @@ void Funnel::flush() {
 void Funnel::pass_perfect() {
   const std::span<const Trial> trials(perfect_.data(), std::exchange(perfect_count_, 0));
   const std::span<const Verdict> verdicts = screen(trials, size_);
+  passed_.resize(trials.size());
+  std::size_t kept = 0;
   for (std::size_t at = 0; at < trials.size(); ++at) {
-    if (verdicts[at] == Verdict::refuted) continue;
-    passed_.push_back({.positions = std::to_array(trials[at].positions),
-                       .budget = 0,
-                       .separates = verdicts[at] == Verdict::separates});
+    passed_[kept] = {
+        .positions = std::to_array(trials[at].positions), .budget = 0, .separates = verdicts[at] == Verdict::separates};
+    kept += verdicts[at] == Verdict::refuted ? 0 : 1;
   }
+  passed_.resize(kept);
 }
 
 Cost Funnel::spent(const Trial& trial) const {
@@ -139,7 +138,7 @@ void Funnel::branch(const Trial& trial, const Witnesses& witnesses, int owner) {
   if (left == 0) return;
   Support samples;
   for (const int sample : std::span(witnesses.samples).first(2 * static_cast<std::size_t>(size_))) {
-    if (sample >= 0 && study_->cost(sample) <= left) samples.add(sample);
+    if (sample >= 0 && costs_[sample] <= left) samples.add(sample);
   }
   for (const int sample : samples) {
     Trial& next = next_trials_.emplace_back(trial);

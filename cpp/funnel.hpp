@@ -18,6 +18,13 @@ using Positions = std::array<int, kMaxSize>;
 struct Prefix {
   Prefix(const Study& study, const Tables& tables, int pattern);
   [[nodiscard]] Prefix with(int position) const;
+  // Leaves open only those of these duels.
+  void narrow(const Word* duels);
+  [[nodiscard]] Positions followed_by(int position) const {
+    Positions all = positions;
+    all[size] = position;
+    return all;
+  }
 
   const Tables* tables;
   Positions positions{};
@@ -40,8 +47,11 @@ class Funnel {
   // The last genes in `range` that the sieve lets through. The span lasts until the next call.
   std::span<const int> sift(const Prefix& prefix, const Word* allowed, Range range, Cost budget);
 
-  // Adds the prefix with one more gene. It needs the bar's gap only if it costs as much as the bar.
-  void add(const Prefix& prefix, int last, Cost budget, Bar bar);
+  // Adds a panel. It needs the bar's gap only if it costs as much as the bar.
+  void add(const Tables& tables, const Positions& positions, int size, Cost budget, Bar bar);
+
+  // Sets what it costs to leave out each sample; null for what it really costs. The funnel must be empty.
+  void set_costs(const Cost* costs) { costs_ = costs != nullptr ? costs : true_costs_.data(); }
 
   // Adds a panel that may make no error and has passed the sieve.
   void add_perfect(const Positions& positions, int size, double gap) {
@@ -79,6 +89,8 @@ class Funnel {
   StudyView view_;
   Receiver receiver_;
   int size_ = 0;
+  std::vector<Cost> true_costs_;
+  const Cost* costs_ = nullptr;
 
   Buffer<Trial> perfect_;
   int perfect_count_ = 0;
@@ -93,8 +105,6 @@ class Funnel {
   Buffer<int> survivors_;
   Buffer<Word> slot_scratch_;
   Buffer<std::int32_t> tag_scratch_;
-  Buffer<float> score_scratch_;
-  Buffer<Word> mark_scratch_;
 };
 
 }  // namespace fewgenes

@@ -1,94 +1,66 @@
 // The sieve for the last two genes of a panel with no errors: between them they must win every open duel.
 //
-// The join looks at 60 open duels at most, and most genes leave hundreds open. So leads are taken in groups that have
-// enough open duels in common, one join serves a whole group, and only its few survivors are tried with each lead.
+// 1. Each gene that could follow the leads is a member, with a pattern of the chosen duels that it loses. Members are
+//    sorted into buckets by the pattern's low bits.
+// 2. A block of members at a time, each later member looks up its partners. Buckets that cannot match are skipped.
+// 3. If many pairs get through, a second look-up is added, of mixtures of duels made to fit these leads.
+// 4. What is left is checked against all the duels, lead by lead.
 #pragma once
 
-#include "tables-inl.hpp"
+#include "groups-inl.hpp"
+#include "lookup-inl.hpp"
+#include "sift-inl.hpp"
 
 namespace fewgenes::FEWGENES_TARGET {
 
-inline int count_shared(const Word* a, const Word* b, int words) {
-  int count = 0;
-  for (int word = 0; word < words; ++word) count += count_bits(a[word] & b[word]);
-  return count;
-}
-
-inline int gather_group(const TableView& tables, const Word* open, int* leads, int count, int least, Word* common) {
-  const int words = vectors_in(tables.duels.count, kWordBits);
-  const auto exchange = [&](int a, int b) {
-    const int lead = leads[a];
-    leads[a] = leads[b];
-    leads[b] = lead;
-  };
-  int size = 0;
-  int shared = 0;
-  const auto admit = [&](int at) {
-    const Word* before = size == 0 ? open : common;
-    const Word* lost = losses_of(tables, leads[at]);
-    for (int word = 0; word < tables.duels.words; ++word) common[word] = before[word] & lost[word];
-    shared = count_shared(common, common, words);
-    exchange(size++, at);
-  };
-  admit(0);
-  // Each pass admits the leads that cost little, else the best, and drops those that can no longer fit.
-  while (size < count && shared >= least) {
-    const int size_before = size;
-    int best = -1;
-    int best_shared = 0;
-    for (int at = size; at < count;) {
-      const int kept = count_shared(common, losses_of(tables, leads[at]), words);
-      if (kept < least) {
-        exchange(at, --count);
-        continue;
-      }
-      if (8 * kept >= 7 * shared) {
-        admit(at);
-      } else if (kept > best_shared) {
-        best = at;
-        best_shared = kept;
-      }
-      ++at;
-    }
-    if (size == size_before && best >= 0) admit(best);
-  }
-  return size;
-}
-
 class Joiner {
  public:
-  Joiner(const TableView& tables, const Join& join) : tables_(tables), join_(join) {}
+  Joiner(const TableView& tables, const Join& join)
+      : patterns_(join.patterns), members_(join.members), tables_(tables), join_(join) {}
 
   JoinEffort run() {
-    int allowed = 0;
+    const int words = tables_.duels.words;
+    __builtin_memcpy(common_, join_.open, words * sizeof(Word));
+    for (int at = 0; at < join_.lead_count; ++at) narrow(common_, join_.leads[at], common_);
     for (int word = join_.second_last.begin / kWordBits; word * kWordBits < join_.end; ++word) {
-      allowed += count_bits(join_.allowed[word]);
+      allowed_count_ += count_bits(join_.allowed[word]);
     }
-    while (bucket_bits_ < kMaxBucketBits && allowed > kVectorBits << bucket_bits_ >> 1) ++bucket_bits_;
+    while (bucket_bits_ < kMaxBucketBits && allowed_count_ > kVectorBits << bucket_bits_ >> 1) ++bucket_bits_;
     if (bucket_bits_ < 3) bucket_bits_ = 0;
-    duel_count_ = list_duels(join_.common, tables_.duels.words, bucket_bits_ + (kLookups * kLookupBits), duels_);
+    const int pool = lesser(allowed_count_ / 24, kMaxDuels);
+    duel_count_ = pick_duels(tables_.duels, common_, pool, bucket_bits_ + FirstLookup::kBits, duels_);
 
     // The candidates for second last come first, so that a pair is one of them and any later member.
-    patterns_ = join_.patterns;
-    members_ = join_.members;
     const int second_last = enlist(join_.second_last, 0, starts_[0]);
     const int all = enlist({.begin = join_.second_last.end, .end = join_.end}, second_last, starts_[1]);
-    for (int base = 0; base < second_last; base += kVectorBits) {
-      join_.sink->check();
-      join_block(base, lesser(kVectorBits, second_last - base));
+    effort_.joining = (10.0 * all) + 2000;
+    effort_.sorting_out = loner_count_ * (join_.lead_count - 1) * (150 + (25.0 * allowed_count_ / kVectorBits));
+    if (effort_.sorting_out > 3 * effort_.joining) {
+      effort_.declined = true;
+      return effort_;
     }
-    flush();
-    effort_.joining += (10.0 * all) + 1500;
+    for (base_ = 0; base_ < second_last; base_ += kVectorBits) {
+      join_.sink->check();
+      join_block(lesser(kVectorBits, second_last - base_));
+    }
+    check_pairs();
+    sift_loners();
     return effort_;
   }
 
  private:
-  // A member's pattern has a bit for each duel that it loses. The low bits choose its bucket, and whole buckets are
-  // skipped where they cannot match. The rest are looked up a few at a time in tables of ready-made ANDs.
-  static constexpr int kMaxBucketBits = 9;
-  static constexpr int kLookups = 11;
-  static constexpr int kLookupBits = 5;
+  using FirstLookup = Lookup<11>;
+  using SecondLookup = Lookup<12>;
+  static_assert(SecondLookup::kBits == kMixtures);
+  static constexpr int kMaxBucketBits = kWordBits - FirstLookup::kBits;
   static constexpr int kBatch = 256;
+  static constexpr int kMaxLoners = 2048;
+
+  void narrow(const Word* open, int position, Word* narrowed) const {
+    for (int word = 0; word < tables_.duels.words; word += kVectorWords) {
+      store(narrowed + word, load<Bits>(open + word) & load<Bits>(losses_of(tables_, position) + word));
+    }
+  }
 
   // Appends the allowed positions of a range, sorted by bucket, and returns the new end of the list.
   int enlist(Range range, int first, int* starts) {
@@ -96,29 +68,36 @@ class Joiner {
     const int room = buckets > 1 ? join_.end + kBlockBits : first;
     Word* const patterns = patterns_ + room;
     int* const members = members_ + room;
+    const int least_losses = duel_count_ / 8;
     int count = 0;
     for (int base = range.begin / kVectorBits * kVectorBits; base < range.end && range.begin < range.end;
          base += kVectorBits) {
       const Bits allowed = allowed_in(join_.allowed, base, range);
       if (!any(allowed)) continue;
       const Word* winners = winners_from(tables_, base);
+      Bits lost[kWordBits];
       transpose([&](int at) { return at < duel_count_ ? ~load<Bits>(winners + (duels_[at] * kBlockWords)) : Bits{}; },
-                rows_);
+                lost);
       for_each_bit(allowed, [&](int word, int bit) {
-        patterns[count] = rows_[bit][word];
-        members[count++] = base + (word * kWordBits) + bit;
+        const Word pattern = lost[bit][word];
+        const int position = base + (word * kWordBits) + bit;
+        if (count_bits(pattern) < least_losses && loner_count_ < kMaxLoners) [[unlikely]] {
+          loners_[loner_count_++] = position;
+        } else {
+          patterns[count] = pattern;
+          members[count++] = position;
+        }
       });
     }
-    for (int bucket = 0; bucket <= buckets; ++bucket) starts[bucket] = 0;
-    if (buckets == 1) {
-      starts[0] = first;
-    } else {
+    for (int bucket = 0; bucket < buckets; ++bucket) starts[bucket] = 0;
+    starts[0] = first;
+    if (buckets > 1) {
       for (int at = 0; at < count; ++at) ++starts[patterns[at] & (buckets - 1)];
-      starts[0] += first;
       for (int bucket = 1; bucket < buckets; ++bucket) starts[bucket] += starts[bucket - 1];
       for (int at = 0; at < count; ++at) {
-        const int to = --starts[patterns[at] & (buckets - 1)];
-        patterns_[to] = patterns[at];
+        const Word pattern = patterns[at];
+        const int to = --starts[pattern & (buckets - 1)];
+        patterns_[to] = pattern;
         members_[to] = members[at];
       }
     }
@@ -126,89 +105,82 @@ class Joiner {
     return first + count;
   }
 
-  // Member base + bit * kVectorWords + word of the block stands in that bit of that word.
-  static Bits first_members(int count) {
-    Bits bits;
-    for (int word = 0; word < kVectorWords; ++word) {
-      const int rows = (count - word + kVectorWords - 1) / kVectorWords;
-      bits[word] = rows >= kWordBits ? ~Word{0} : (Word{1} << rows) - 1;
-    }
-    return bits;
-  }
-
-  void join_block(int base, int size) {
-    const Bits present = first_members(size);
-    transpose([&](int bit) { return ~load<Bits>(patterns_ + base + (bit * kVectorWords)); }, rows_);
-    for (int lookup = 0; lookup < kLookups; ++lookup) {
-      Bits* table = lookups_[lookup];
-      table[0] = present;
-#pragma GCC unroll 8
-      for (int bit = 0; bit < kLookupBits; ++bit) {
-        const Bits winners = rows_[bucket_bits_ + (lookup * kLookupBits) + bit];
-#pragma GCC unroll 32
-        for (int lower = 0; lower < 1 << bit; ++lower) table[(1 << bit) + lower] = table[lower] & winners;
-      }
-    }
-    unsigned lost_by_all = 0;
-    for (int bit = 0; bit < bucket_bits_; ++bit) lost_by_all |= (any(rows_[bit] & present) ? 0U : 1U) << bit;
-
-    const unsigned free_bits = ((1U << bucket_bits_) - 1) & ~lost_by_all;
-    for (unsigned bucket = free_bits;; bucket = (bucket - 1) & free_bits) {
-      const int from = greater(starts_[0][bucket], base + 1);
+  void join_block(int size) {
+    block_size_ = size;
+    has_second_lookup_ = false;
+    first_.build(patterns_ + base_, size, bucket_bits_);
+    unsigned winnable = 0;
+    for (int bit = 0; bit < bucket_bits_; ++bit)
+      winnable |= (any(first_.winners(bit) & first_.present()) ? 1U : 0U) << bit;
+    for (unsigned bucket = winnable;; bucket = (bucket - 1) & winnable) {
+      const int from = greater(starts_[0][bucket], base_ + 1);
       if (from < starts_[0][bucket + 1] || starts_[1][bucket] < starts_[1][bucket + 1]) {
-        Bits compatible = present;
-        for (unsigned rest = bucket; rest != 0; rest &= rest - 1) compatible &= rows_[lowest_bit(rest)];
+        Bits compatible = first_.present();
+        for (unsigned rest = bucket; rest != 0; rest &= rest - 1) compatible &= first_.winners(lowest_bit(rest));
         if (any(compatible)) {
-          query(base, compatible, from, starts_[0][bucket + 1]);
-          query(base, compatible, starts_[1][bucket], starts_[1][bucket + 1]);
+          look_up(compatible, from, starts_[0][bucket + 1]);
+          look_up(compatible, starts_[1][bucket], starts_[1][bucket + 1]);
         }
       }
       if (bucket == 0) break;
     }
-    extract(base);
+    extract();
     effort_.joining += 700;
   }
 
-  [[nodiscard]] Bits partners_of(int member, Bits compatible) const {
-    const Word pattern = patterns_[member] >> bucket_bits_;
-#pragma GCC unroll 16
-    for (int lookup = 0; lookup < kLookups; ++lookup) {
-      compatible &= lookups_[lookup][(pattern >> (lookup * kLookupBits)) & ((1 << kLookupBits) - 1)];
-    }
-    return compatible;
-  }
-
   // Members with partners are set aside without a branch, which would often be mispredicted.
-  void query(int base, Bits compatible, int from, int to) {
+  void look_up(Bits compatible, int from, int to) {
     effort_.joining += 7.0 * greater(to - from, 0);
     while (from < to) {
       int matched = matched_count_;
       for (const int stop = lesser(to, from + kBatch - matched); from < stop; ++from) {
-        const Bits partners = partners_of(from, compatible);
+        const Bits partners = first_.partners(patterns_[from], compatible);
         partners_[matched] = partners;
         matched_[matched] = from;
         matched += any(partners) ? 1 : 0;
       }
       matched_count_ = matched;
-      if (matched > kBatch / 4) extract(base);
+      if (matched > kBatch / 4) extract();
     }
   }
 
-  void extract(int base) {
+  void look_up_mixtures() {
+    if (!has_second_lookup_) {
+      alignas(kVectorBytes) Word patterns[kVectorBits] = {};
+      for (int at = 0; at < block_size_; ++at) patterns[at] = join_.mixture_patterns[members_[base_ + at]];
+      second_.build(patterns, block_size_, 0);
+      has_second_lookup_ = true;
+      effort_.sorting_out += 1500;
+    }
+    int kept = 0;
     for (int at = 0; at < matched_count_; ++at) {
-      const int offset = matched_[at] - base;
-      const int member = members_[matched_[at]];
+      const Bits partners = second_.partners(join_.mixture_patterns[members_[matched_[at]]], partners_[at]);
+      partners_[kept] = partners;
+      matched_[kept] = matched_[at];
+      kept += any(partners) ? 1 : 0;
+    }
+    effort_.sorting_out += 12.0 * matched_count_;
+    matched_count_ = kept;
+  }
+
+  void extract() {
+    if (has_mixtures_ && matched_count_ > 0) look_up_mixtures();
+    const int* const block = members_ + base_;
+    const int* const kin = join_.kin;
+    for (int at = 0; at < matched_count_; ++at) {
+      const int offset = matched_[at] - base_;
+      const int member = block[offset];
       Bits partners = partners_[at];
       if (offset < kVectorBits) partners &= ~Word{0} >> (kWordBits - 1 - (offset / kVectorWords));
       int count = pair_count_;
       for_each_bit(partners, [&](int word, int bit) {
         const int partner_offset = (bit * kVectorWords) + word;
-        const int partner = members_[base + partner_offset];
+        const int partner = block[partner_offset];
         pairs_[count] = {.first = lesser(member, partner), .second = greater(member, partner)};
-        count += partner_offset < offset ? 1 : 0;
+        count += static_cast<int>(partner_offset < offset) & static_cast<int>(kin[partner] != kin[member]);
       });
       pair_count_ = count;
-      if (count >= kBatch) flush();
+      if (count >= kBatch) check_pairs();
     }
     matched_count_ = 0;
   }
@@ -233,24 +205,75 @@ class Joiner {
     return count;
   }
 
-  void flush() {
+  void check_pairs() {
     int count = pair_count_;
     pair_count_ = 0;
-    effort_.sorting_out += 30.0 * count;
-    if (join_.lead_count > 1) count = keep_winners(join_.common, pairs_, count, pairs_);
+    spend_on_pairs(50.0 * count);
+    if (join_.lead_count > 1) count = keep_winners(common_, pairs_, count, pairs_);
     for (int at = 0; at < join_.lead_count && count > 0; ++at) {
       alignas(kVectorBytes) Word open[kMaxDuels / kWordBits];
-      const Word* lost = losses_of(tables_, join_.leads[at]);
-      for (int word = 0; word < tables_.duels.words; ++word) open[word] = join_.open[word] & lost[word];
+      narrow(join_.open, join_.leads[at], open);
       const int kept = keep_winners(open, pairs_, count, winning_pairs_);
-      effort_.sorting_out += (4.0 * (count - kept)) - (30.0 * kept / join_.lead_count);
+      spend_on_pairs((5.0 * count) + (200.0 * kept));
       if (kept > 0) join_.sink->take(join_.leads[at], winning_pairs_, kept);
     }
   }
 
-  Bits lookups_[kLookups][1 << kLookupBits];
-  Bits rows_[kWordBits];
+  // Mixtures are brought in once the pairs have cost about as much as they would.
+  void spend_on_pairs(double cycles) {
+    effort_.sorting_out += cycles;
+    spent_on_pairs_ += cycles;
+    const double price = (20.0 * allowed_count_) + 10000;
+    if (has_mixtures_ || spent_on_pairs_ < price) return;
+    Mixture mixtures[kMixtures];
+    const int count = join_.sink->make_mixtures(common_, mixtures);
+    find_mixture_patterns(tables_, mixtures, count, {.begin = join_.second_last.begin, .end = join_.end},
+                          join_.mixture_patterns);
+    has_mixtures_ = true;
+    effort_.sorting_out += price;
+  }
+
+  // A gene that wins nearly all the chosen duels, as a lead does with its other sign, would match nearly every other.
+  // It is cheaper to fix it beside each lead, and sift for the last gene with all the duels that the two leave open.
+  void sift_loners() {
+    if (loner_count_ == 0) return;
+    Word* const allowed = patterns_;
+    __builtin_memcpy(allowed, join_.allowed, sizeof(Word) * kBlockWords * vectors_in(join_.end, kBlockBits));
+    for (int index = 0; index < loner_count_; ++index) {
+      const int loner = loners_[index];
+      allowed[loner / kWordBits] &= ~(Word{1} << (loner % kWordBits));
+      const Range range = {.begin = join_.second_last.begin,
+                           .end = loner < join_.second_last.end ? join_.end : join_.second_last.end};
+      for (int at = 0; at < join_.lead_count; ++at) {
+        const int lead = join_.leads[at];
+        if (lead < loner && join_.kin[loner] != join_.kin[lead]) sift_beside(lead, loner, allowed, range);
+      }
+    }
+  }
+
+  void sift_beside(int lead, int loner, const Word* allowed, Range range) {
+    alignas(kVectorBytes) Word open[kMaxDuels / kWordBits];
+    narrow(join_.open, lead, open);
+    narrow(open, loner, open);
+    const Sift request = {
+        .open = open, .allowed = allowed, .range = range, .matches = 0, .depth = kSiftDepth, .scratch = nullptr};
+    const int found = sift(tables_, request, members_);
+    for (int at = 0; at < found;) {
+      const Word lost_mixtures = has_mixtures_ ? join_.mixture_patterns[loner] : 0;
+      int count = 0;
+      for (; at < found && count < kBatch; ++at) {
+        pairs_[count] = {.first = lesser(loner, members_[at]), .second = greater(loner, members_[at])};
+        count += (lost_mixtures & join_.mixture_patterns[members_[at]]) == 0 ? 1 : 0;
+      }
+      join_.sink->take(lead, pairs_, count);
+      spend_on_pairs(200.0 * count);
+    }
+  }
+
+  FirstLookup first_;
+  SecondLookup second_;
   Bits partners_[kBatch];
+  alignas(kVectorBytes) Word common_[kMaxDuels / kWordBits];  // the duels that are open with every lead
   int matched_[kBatch];
   int matched_count_ = 0;
   PositionPair pairs_[kBatch + kVectorBits];
@@ -259,9 +282,17 @@ class Joiner {
   int starts_[2][(1 << kMaxBucketBits) + 1];
   int duels_[kWordBits];
   int duel_count_ = 0;
+  int loners_[kMaxLoners];
+  int loner_count_ = 0;
+  int allowed_count_ = 0;
   int bucket_bits_ = 0;
-  Word* patterns_ = nullptr;
-  int* members_ = nullptr;
+  int base_ = 0;
+  int block_size_ = 0;
+  bool has_mixtures_ = false;
+  bool has_second_lookup_ = false;
+  double spent_on_pairs_ = 0;
+  Word* patterns_;
+  int* members_;
   const TableView& tables_;
   const Join& join_;
   JoinEffort effort_{};

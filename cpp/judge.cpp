@@ -25,10 +25,15 @@ std::span<const int> columns_of(const Panel& panel) { return std::span(panel.col
 
 }  // namespace
 
-Judge::Judge(const Study& study, const Team& team)
-    : study_(&study), team_(&team), game_(study), pinned_(study.classes().stride) {}
+Judge::Judge(const Study& study, const Kernel& kernel, const Team& team)
+    : study_(&study), kernel_(&kernel), team_(&team), game_(study), pinned_(study.classes().stride) {
+  if (study.spare(study.budget()) <= kMaxBranching) return;
+  const std::size_t stride = study.classes().stride;
+  score_scratch_ = Buffer<float>(kMaxVertices * stride);
+  mark_scratch_ = Buffer<Word>(std::size_t{2} * kMaxVertices * (1 + (stride / kWordBits)));
+}
 
-Panel Judge::load(std::span<const int> positions) {
+Panel Judge::name(std::span<const int> positions) const {
   Panel panel;
   panel.size = static_cast<int>(positions.size());
   for (const int position : positions) {
@@ -37,16 +42,15 @@ Panel Judge::load(std::span<const int> positions) {
     panel.columns[place] = gene.column;
     panel.signs |= (gene.sign < 0 ? 1U : 0U) << place;
   }
-  game_.load(columns_of(panel));
   return panel;
 }
 
 std::optional<Cost> Judge::cost(std::span<const int> positions, Cost budget) {
-  return find_choices(load(positions).signs, budget) ? std::optional(budget_) : std::nullopt;
+  return find_choices(name(positions), budget) ? std::optional(budget_) : std::nullopt;
 }
 
 std::optional<Panel> Judge::listed(std::span<const int> positions, Bar bar) {
-  Panel panel = load(positions);
+  Panel panel = name(positions);
   if (!fit(panel, bar.cost) || (panel.cost == bar.cost && 2 * panel.plane.margin < bar.gap)) return std::nullopt;
   if (is_beaten_by_other_signs(panel) || !beats_subsets(panel)) return std::nullopt;
   return panel;
@@ -78,10 +82,10 @@ bool Judge::beats_subsets(const Panel& panel) {
     Panel subset;
     subset.size = panel.size - 1;
     std::ranges::remove_copy(columns_of(panel), subset.columns.begin(), panel.columns[dropped]);
-    game_.load(columns_of(subset));
+
     const bool matched = any_flips(without_bit(rival_signs(panel), dropped), [&](Signs flips) {
       subset.signs = without_bit(panel.signs, dropped) ^ flips;
-      if (study_->options().minimal) return find_choices(subset.signs, panel.cost);
+      if (study_->options().minimal) return find_choices(subset, panel.cost);
       return fit(subset, panel.cost) &&
              (subset.cost < panel.cost || panel.plane.margin <= subset.plane.margin * (1 + kWider));
     });
@@ -98,7 +102,7 @@ bool Judge::comes_first(const Panel& a, const Panel& b) const {
 }
 
 bool Judge::fit(Panel& panel, Cost budget) {
-  if (!find_choices(panel.signs, budget)) return false;
+  if (!find_choices(panel, budget)) return false;
   panel.cost = budget_;
   Panel trial = panel;
   for (const std::vector<int>& missed : choices_) {
@@ -113,10 +117,23 @@ bool Judge::fit(Panel& panel, Cost budget) {
   return true;
 }
 
-bool Judge::find_choices(Signs signs, Cost budget) {
+bool Judge::may_fit(const Panel& panel, Cost budget) {
+  std::array<SignedGene, kMaxSize> genes{};
+  for (int gene = 0; gene < panel.size; ++gene)
+    genes[gene] = study_->signed_gene(panel.columns[gene], ((panel.signs >> gene) & 1) != 0);
+  team_->check();
+  return kernel_->may_fit(study_->classes(), panel.size, genes.data(), budget, score_scratch_.data(),
+                          mark_scratch_.data());
+}
+
+bool Judge::find_choices(const Panel& panel, Cost budget) {
+  const bool is_few = study_->spare(budget) <= kMaxBranching;
+  if (!is_few && !may_fit(panel, budget)) return false;
+  const Signs signs = panel.signs;
+  game_.load(columns_of(panel));
   choices_.clear();
   budget_ = budget;
-  if (study_->spare(budget) <= kMaxBranching) {
+  if (is_few) {
     branch(signs, 0);
     return !choices_.empty();
   }

@@ -14,6 +14,7 @@ struct SignedGene {
   const float* scaled;   // (value - centre) / range, in class order
   double touch;          // a lead of at most this is no win
   double unit;           // what margins are measured in
+  double centre;
   double per_range;
   float sign;
   float balance;  // range / standard deviation: a weight that gives each gene an equal say
@@ -41,6 +42,7 @@ struct DuelView {
   int sample_count;
   const Word* involving;  // for each of `samples`, the duels that it is in
   const SlotPair* slots;
+  int positive_slots;  // they come first, padded to a multiple of 4
   int slot_count;
 };
 
@@ -50,9 +52,24 @@ struct TableView {
   Word* losses;   // for each position, the duels that it loses
   Word* winners;  // for each block of positions and each duel, the positions that win it
   std::size_t block_stride;
+  // For each kClassPadding positions and each sample, an upper bound on what the sample adds to a duel's lead beyond
+  // the lead that is needed. Only tables for joins have them.
+  float* lead_parts;
 };
 
 constexpr int kMaxDuels = 4096;
+
+// The duels are in order of merit, and a group of leads is judged by how many of this first part it leaves open.
+constexpr int kGoodDuels = 256;
+
+// One duel plus `proportion` times another.
+struct Mixture {
+  Duel lost;
+  Duel won;
+  float proportion;
+};
+
+constexpr int kMixtures = 60;
 
 // Up to this many errors are found by branching on samples. Beyond it, the space of planes is cut into cells.
 constexpr int kMaxBranching = 3;
@@ -82,30 +99,38 @@ class PairSink {
  public:
   // Each pair wins all the duels that `lead` leaves open.
   virtual void take(int lead, const PositionPair* pairs, int count) = 0;
+  // Writes up to kMixtures that the leads and the genes before them all lose, and returns how many.
+  virtual int make_mixtures(const Word* common, Mixture* mixtures) = 0;
   // Called now and then. It throws to end the join.
   virtual void check() = 0;
 };
 
 // Find the two last genes of a panel, for a group of alternative third-last genes, the leads.
 struct Join {
-  const Word* open;    // duels lost by every gene before the leads
-  const Word* common;  // those also lost by every lead
+  const Word* open;  // duels lost by every gene before the leads
+
   const int* leads;
   int lead_count;
   const Word* allowed;  // positions
+  const int* kin;       // for each position; no panel holds two with the same
   Range second_last;
   int end;  // of the last gene's range
   PairSink* sink;
   // Scratch, each of 2 * (positions + kBlockBits) items.
   Word* patterns;
   int* members;
+  Word* mixture_patterns;
 };
 
 // In rough cycles: what the join spent on its own, and on pairs that got through only because leads were grouped.
 struct JoinEffort {
   double joining;
   double sorting_out;
+  bool declined;  // nothing was done, since smaller groups would be cheaper
 };
+
+// After this many duels few genes are left, and it is cheaper to try each by itself.
+constexpr int kSiftDepth = 32;
 
 // Find the last gene of a panel.
 struct Sift {
@@ -124,18 +149,17 @@ struct Kernel {
   // `scratch` holds a block for each sample in the duels.
   void (*fill_block)(const StudyView&, const TableView&, int block, double gap, double* scratch);
 
-  // Moves to the front of `leads` a group whose members all lose `least` or more of the open duels, or else one lead.
-  int (*gather_group)(const TableView&, const Word* open, int* leads, int count, int least, Word* common);
+  // Moves to the front of `leads` a group whose members all lose `least` or more good open duels, or else one lead.
+  int (*gather_group)(const TableView&, const Word* open, int* leads, int count, int least);
 
   JoinEffort (*join)(const TableView&, const Join&);
 
   // Writes the positions that survive, in no set order, and returns how many.
   int (*sift)(const TableView&, const Sift&, int* survivors);
 
-  // Writes a copy of `trial` for each way to leave out, within `budget`, a sample of every duel that is both open and
-  // lost by `last`. Returns how many: at most 2 ^ kMaxBranching.
-  int (*cover)(const TableView&, const Classes&, const Word* open, int last, Cost budget, const Trial& trial,
-               Trial* out);
+  // Writes a copy of `trial` for each way to leave out, within `budget`, a sample of every duel that it loses.
+  // Returns how many: at most 2 ^ kMaxBranching.
+  int (*cover)(const TableView&, const Cost* costs, Cost budget, int size, const Trial& trial, Trial* out);
 
   // Decides trials in single precision. `witnesses` may be null. `scratch` holds (kClassPadding + 1) * stride items.
   void (*screen)(const StudyView&, int size, const Trial* trials, int count, Verdict* verdicts, Witnesses* witnesses,
@@ -143,7 +167,7 @@ struct Kernel {
 
   // False if every plane of the signed panel is proved to cost more than `budget`.
   // For each of kMaxVertices, `scores` has room for every sample and `marks` for two bit sets of samples.
-  bool (*may_fit)(const StudyView&, int size, const int* positions, Cost budget, float* scores, Word* marks);
+  bool (*may_fit)(const Classes&, int size, const SignedGene* genes, Cost budget, float* scores, Word* marks);
 };
 
 constexpr int kMaxVertices = 64;

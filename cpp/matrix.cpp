@@ -61,9 +61,22 @@ GeneSummary summarise(std::span<const double> values) {
 }  // namespace
 
 Matrix::Matrix(const double* values, int samples, int genes, Team& team)
-    : values_(values), samples_(samples), summaries_(genes) {
+    : values_(values), samples_(samples), summaries_(genes), originals_(genes) {
   if (samples < 2) throw std::invalid_argument("a scan needs at least two samples");
   for_each_gene(team, [&](int gene) { summaries_[gene] = summarise(std::span(this->values(gene), samples)); });
+
+  std::vector<int> by_checksum(std::bit_ceil(4U * genes), -1);
+  for (int gene = 0; gene < genes; ++gene) {
+    std::size_t place = summary(gene).checksum & (by_checksum.size() - 1);
+    while (by_checksum[place] >= 0 && summary(by_checksum[place]).checksum != summary(gene).checksum) {
+      place = (place + 1) & (by_checksum.size() - 1);
+    }
+    if (by_checksum[place] < 0) by_checksum[place] = gene;
+    const int first = by_checksum[place];
+    const bool is_copy =
+        first != gene && std::equal(this->values(gene), this->values(gene) + samples, this->values(first));
+    originals_[gene] = is_copy ? first : gene;
+  }
 }
 
 Word Matrix::checksum() const {

@@ -27,6 +27,9 @@ class Matrix {
   [[nodiscard]] const double* values(int gene) const { return values_ + (static_cast<std::size_t>(gene) * samples_); }
   [[nodiscard]] const GeneSummary& summary(int gene) const { return summaries_[gene]; }
 
+  // The first gene with the same values as this one.
+  [[nodiscard]] int original(int gene) const { return originals_[gene]; }
+
   // Tells one matrix from another, to catch a mix-up. It is stored with results, so it must never change.
   [[nodiscard]] Word checksum() const;
 
@@ -44,6 +47,7 @@ class Matrix {
   const double* values_;
   int samples_;
   std::vector<GeneSummary> summaries_;
+  std::vector<int> originals_;
 };
 
 }  // namespace fewgenes

@@ -42,6 +42,7 @@ struct Bar {
   Cost cost = 0;
   double gap = 0;
 
+  [[nodiscard]] double gap_without_errors() const { return cost == 0 ? gap : 0; }
   [[nodiscard]] bool is_below(const Bar& other) const { return std::tie(other.cost, gap) < std::tie(cost, other.gap); }
 };
 

@@ -11,17 +11,6 @@ double choose(int from, int count) {
   return ways;
 }
 
-// The ways to choose `count` positions before `end`, with the first two in their ranges.
-double count_panels(Range first, Range second, int end, int count) {
-  if (count == 0) return 1;
-  if (count == 1) return first.end - first.begin;
-  double panels = 0;
-  for (int position = first.begin; position < std::min(first.end, second.end - 1); ++position) {
-    panels += choose(end - std::max(second.begin, position + 1), count - 1) - choose(end - second.end, count - 1);
-  }
-  return panels;
-}
-
 // Cuts a range into pieces that grow by one part in `slowness`. Strong genes come first and take longest.
 std::vector<Range> growing_pieces(Range range, int shortest, int longest, int slowness) {
   std::vector<Range> pieces;
@@ -33,6 +22,16 @@ std::vector<Range> growing_pieces(Range range, int shortest, int longest, int sl
 }
 
 }  // namespace
+
+double count_panels(Range first, Range second, int end, int count) {
+  if (count == 0) return 1;
+  if (count == 1) return first.end - first.begin;
+  double panels = 0;
+  for (int position = first.begin; position < std::min(first.end, second.end - 1); ++position) {
+    panels += choose(end - std::max(second.begin, position + 1), count - 1) - choose(end - second.end, count - 1);
+  }
+  return panels;
+}
 
 std::vector<Unit> plan_units(const Study& study, int size, int end) {
   const int free_genes = size - study.required();
@@ -52,13 +51,15 @@ std::vector<Unit> plan_units(const Study& study, int size, int end) {
   } else if (free_genes == 3) {
     // Long pieces give the join more leads to group. The strongest leads are shared out by their second gene.
     constexpr int kStrongLeads = 32;
-    for (const Range first : growing_pieces(all, 1, std::clamp(span / 128, 8, 192), 12)) {
+    for (const Range first : growing_pieces(all, 1, std::clamp(span / 256, 8, 128), 24)) {
       if (first.begin >= all.begin + kStrongLeads) {
         add(first, all);
         continue;
       }
-      const int shortest = study.budget() > 0 ? 1 : kBlockBits;
-      for (const Range second : growing_pieces({first.begin + 1, end}, shortest, span, 1)) add(first, second);
+      const int shortest = study.budget() > 0 ? 1 : kBlockBits / 4;
+      for (const Range second :
+           growing_pieces({first.begin + 1, end}, shortest, span, first.begin < all.begin + 4 ? 2 : 1))
+        add(first, second);
     }
   } else {
     const int longest = std::max(std::clamp(span / 16, 16, 128), span / 1024);

@@ -17,6 +17,9 @@ struct Unit {
   double panels;  // signed ones, for one signing of the required genes
 };
 
+// The ways to choose `count` positions before `end`, with the first two in their ranges.
+double count_panels(Range first, Range second, int end, int count);
+
 // The units for panels of `size` genes whose free genes all lie before position `end`.
 std::vector<Unit> plan_units(const Study& study, int size, int end);
 

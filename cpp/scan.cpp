@@ -91,7 +91,7 @@ std::vector<Panel> Scan::best(Team& team) const {
   constexpr std::size_t kBatch = 256;
   std::vector<Panel> panels = findings_.best();
   team.for_each((panels.size() + kBatch - 1) / kBatch, [&](std::size_t batch, int) {
-    Judge judge(study_, team);
+    Judge judge(study_, *kernel_, team);
     for (std::size_t at = batch * kBatch; at < std::min((batch + 1) * kBatch, panels.size()); ++at) {
       judge.count_loo_errors(panels[at]);
     }

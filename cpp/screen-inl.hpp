@@ -77,25 +77,29 @@ class Screen {
   }
 
   // Finds each lane's worst duel under its weights, and returns a lower bound on its lead.
-  Floats price(const Floats* weight, Ints& positive, Ints& negative) {
+  [[gnu::always_inline]] Floats price(const Floats* weight, Ints& positive, Ints& negative) {
     alignas(kVectorBytes) float fixed[K][kLanes];
     for (int at = 0; at < K; ++at) store(fixed[at], weight[at] * load<Floats>(sign_[at]) * kFixedOne);
-    const Classes classes = study_.classes;
+    const int positives = study_.classes.positives;
+    const int first_negative = study_.classes.first_negative;
+    const int end = first_negative + study_.classes.negatives;
     const Ints keep = Ints{} + ~index_mask_;
     for (unsigned lanes = busy_; lanes != 0; lanes &= lanes - 1) {
       const int lane = lowest_bit(lanes);
-      const auto lowest = [&](int from, int count, auto combine) {
-        Ints least = Ints{} + INT32_MAX;
-        for (int sample = from; sample < from + count; sample += kLanes) {
-          Floats score = Floats{} + kBias;
-          for (int at = 0; at < K; ++at)
-            score = combine(score, fixed[at][lane] * load<Floats>(values_[lane][at] + sample));
-          least = lesser(least, (__builtin_convertvector(score, Ints) & keep) | load<Ints>(tags_[lane] + sample));
+      const auto tagged = [&](std::ptrdiff_t sample, bool is_positive) {
+        Floats score = Floats{} + kBias;
+        for (int at = 0; at < K; ++at) {
+          const Floats term = fixed[at][lane] * load<Floats>(values_[lane][at] + sample);
+          score = is_positive ? score + term : score - term;
         }
-        return least;
+        return (__builtin_convertvector(score, Ints) & keep) | load<Ints>(tags_[lane] + sample);
       };
-      lowest_[0][lane] = lowest(0, classes.positives, [](Floats a, Floats b) { return a + b; });
-      lowest_[1][lane] = lowest(classes.first_negative, classes.negatives, [](Floats a, Floats b) { return a - b; });
+      Ints low = tagged(0, true);
+      Ints high = tagged(first_negative, false);
+      for (std::ptrdiff_t at = kLanes; at < positives; at += kLanes) low = lesser(low, tagged(at, true));
+      for (std::ptrdiff_t at = first_negative + kLanes; at < end; at += kLanes) high = lesser(high, tagged(at, false));
+      lowest_[0][lane] = low;
+      lowest_[1][lane] = high;
     }
     const Ints lowest_positive = least_of_each(lowest_[0]);
     const Ints highest_negative = least_of_each(lowest_[1]);
@@ -172,9 +176,9 @@ class Screen {
       }
     }
     for (int row = 0; row < K; ++row) {
-      const Ints entered = fresh ? started.entered[row] : tableau_.entered[row];
+      const Ints entered = (fresh & started.entered[row]) | (~fresh & tableau_.entered[row]);
       for (int at = 0; at < K; ++at) basis_[row][at] = entered ? column[at] : basis_[row][at];
-      is_duel_[row] = entered ? column[K] > 0 : is_duel_[row] & ~fresh;
+      is_duel_[row] = (entered & (column[K] > 0)) | (~entered & ~fresh & is_duel_[row]);
       positives_[row] = entered ? positive : positives_[row];
       negatives_[row] = entered ? negative : negatives_[row];
     }

@@ -95,7 +95,7 @@ inline bool any(Bits bits) {
 
 // Calls visit(word, bit) for each set bit.
 template <class Visit>
-void for_each_bit(Bits bits, Visit visit) {
+[[gnu::always_inline]] inline void for_each_bit(Bits bits, Visit visit) {
   for (unsigned words = nonzero_words(bits); words != 0; words &= words - 1) {
     const int word = lowest_bit(words);
     for (Word rest = bits[word]; rest != 0; rest &= rest - 1) visit(word, lowest_bit(rest));
@@ -163,7 +163,7 @@ Ints alternate_lanes(Ints a, Ints b, std::integer_sequence<int, kLane...> /*lane
 
 // Lane i of the result is the least item of vectors[i].
 template <int kCount = kLanes>
-Ints least_of_each(const Ints* vectors) {
+[[gnu::always_inline]] inline Ints least_of_each(const Ints* vectors) {
   if constexpr (kCount == 1) {
     return vectors[0];
   } else {

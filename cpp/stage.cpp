@@ -5,33 +5,44 @@
 namespace fewgenes {
 
 std::shared_ptr<const Tables> plain_tables(const Study& study, const Kernel& kernel, int free_genes, Team& team) {
-  const auto build = [&](std::vector<Duel> duels) {
+  const auto build = [&](std::vector<Duel> duels, bool for_joins) {
     return std::make_shared<const Tables>(study, kernel, std::make_shared<const Duels>(study, std::move(duels)), 0,
-                                          team);
+                                          for_joins, team);
   };
-  const bool is_light = free_genes < 3 && study.budget() == 0;
-  std::shared_ptr<const Tables> tables = build(choose_duels(study, is_light ? kBlockBits : kMaxDuels));
-  if (free_genes < 3 || study.positions() < study.free().begin + kWordBits) return tables;
-  return build(learn_duel_order(study, kernel, *tables, free_genes, team));
+  const bool for_joins = free_genes >= 3;
+  std::vector<Duel> duels = choose_duels(study, for_joins || study.budget() > 0 ? kMaxDuels : kBlockBits);
+  if (for_joins && study.positions() > study.free().begin + kWordBits) {
+    duels = learn_duel_order(study, kernel, *build(duels, false), free_genes, team);
+    duels.resize(std::min<std::size_t>(duels.size(), kMaxDuels / 2));
+  }
+  return build(duels, for_joins);
 }
 
 Sieve::Sieve(const Study& study, const Kernel& kernel, int free_genes, std::shared_ptr<const Tables> plain)
     : study_(&study), kernel_(&kernel), free_genes_(free_genes), plain_(std::move(plain)), thinned_(plain_) {}
 
+const Rota& Sieve::rota(int errors) {
+  const std::scoped_lock lock(mutex_);
+  std::optional<Rota>& rota = rotas_[errors];
+  return rota ? *rota : rota.emplace(*study_, *plain_->duels(), errors);
+}
+
 std::shared_ptr<const Tables> Sieve::tables_for(Bar bar) {
   if (bar.cost > 0 || bar.gap == 0 || free_genes_ < 2) return plain_;
   std::unique_lock lock(mutex_);
-  // A pair scan is over too soon to repay frequent rebuilds.
-  const double growth = free_genes_ < 3 ? 2 : 1.08;
-  if (!rebuilding_ && bar.gap > growth * thinned_->gap()) {
+  // Stale tables slow the scan by roughly the share that the gap has grown. Rebuild once that has cost as much.
+  const Clock::time_point began = Clock::now();
+  const double growth = std::min((bar.gap / thinned_->gap()) - 1, 1.0);
+  if (!rebuilding_ && growth * 1.5 * (began - rebuilt_at_) > plain_->build_time()) {
     rebuilding_ = true;
     lock.unlock();
     std::shared_ptr<const Tables> rebuilt;
     Team::run(1, {}, [&](Team& alone) {
-      rebuilt = std::make_shared<const Tables>(*study_, *kernel_, plain_->duels(), bar.gap, alone);
+      rebuilt = std::make_shared<const Tables>(*study_, *kernel_, plain_->duels(), bar.gap, free_genes_ >= 3, alone);
     });
     lock.lock();
     thinned_ = rebuilt;
+    rebuilt_at_ = Clock::now();
     rebuilding_ = false;
   }
   return thinned_;

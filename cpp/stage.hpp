@@ -5,12 +5,31 @@
 #include <mutex>
 
 #include "duels.hpp"
+#include "rota.hpp"
 #include "subsets.hpp"
 
 namespace fewgenes {
 
 // Tables that refute panels which do not separate, with duels chosen for panels of so many free genes.
 std::shared_ptr<const Tables> plain_tables(const Study& study, const Kernel& kernel, int free_genes, Team& team);
+
+// How many good duels a group of leads must all leave open. Larger groups mean less sifting but more false survivors,
+// and the balance depends on the data, so it is steered as the scan goes. Results do not depend on it.
+class GroupSize {
+ public:
+  [[nodiscard]] int least_common() const { return static_cast<int>(least_common_.load(std::memory_order_relaxed)); }
+
+  void adapt_to(const JoinEffort& effort, std::size_t leads) {
+    // False survivors should cost about this share of the join itself. A lone lead is a sign that the bar is too high.
+    constexpr double kShare = 0.4;
+    const double waste = leads > 1 ? effort.sorting_out / (kShare * effort.joining) : 0.75;
+    const double least = least_common_.load(std::memory_order_relaxed) * (1 + (0.02 * std::min(waste - 1, 4.0)));
+    least_common_.store(std::clamp(least, 8.0, double{kGoodDuels}), std::memory_order_relaxed);
+  }
+
+ private:
+  std::atomic<double> least_common_ = kGoodDuels / 5.0;
+};
 
 // The plain tables, and a thinner set for the gap that the top panels of one size have reached.
 class Sieve {
@@ -23,14 +42,22 @@ class Sieve {
   // the others go on with the old ones meanwhile.
   std::shared_ptr<const Tables> tables_for(Bar bar);
 
+  GroupSize& group_size() { return group_size_; }
+
+  // For up to kMaxBranching errors.
+  const Rota& rota(int errors);
+
  private:
   const Study* study_;
   const Kernel* kernel_;
   int free_genes_;
   std::shared_ptr<const Tables> plain_;
-  std::mutex mutex_;  // guards the two below
+  GroupSize group_size_;
+  std::mutex mutex_;  // guards everything below
   std::shared_ptr<const Tables> thinned_;
+  std::array<std::optional<Rota>, kMaxBranching + 1> rotas_;
   bool rebuilding_ = false;
+  Clock::time_point rebuilt_at_ = Clock::now();
 };
 
 struct Stage {

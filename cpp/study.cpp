@@ -6,6 +6,7 @@
 #include <limits>
 #include <numeric>
 #include <stdexcept>
+#include <utility>
 
 namespace fewgenes {
 namespace {
@@ -142,23 +143,37 @@ void Study::order_genes(const std::vector<Showing>& showings) {
   for (const int id : useful) sorted[start[rank(id)]++] = id;
 
   genes_.reserve(free().begin + sorted.size());
+  best_leads_.reserve(genes_.capacity());
   for (const int column : options_.required) {
     for (int down = 0; down < signs(); ++down) add_gene(column, down != 0, showings[column]);
   }
   for (const int id : sorted) add_gene(id / 2, id % 2 != 0, showings[id / 2]);
+
+  kin_.resize(genes_.size());
+  next_kin_.resize(genes_.size());
+  std::vector<int> latest(showings.size(), -1);
+  for (int position = positions() - 1; position >= 0; --position) {
+    kin_[position] = matrix_->original(genes_[position].column);
+    next_kin_[position] = std::exchange(latest[kin_[position]], position);
+  }
 }
 
 void Study::add_gene(int column, bool down, const Showing& showing) {
-  const GeneSummary& summary = matrix_->summary(column);
-  genes_.push_back({.values = matrix_->values(column),
-                    .scaled = &scaled_[static_cast<std::size_t>(column) * classes_.stride],
-                    .touch = touch(column),
-                    .unit = unit(column),
-                    .per_range = per_range(summary),
-                    .sign = down ? -1.0F : 1.0F,
-                    .balance = static_cast<float>(1 / std::max(summary.deviation * per_range(summary), 1e-3)),
-                    .column = column});
+  genes_.push_back(signed_gene(column, down));
   best_leads_.push_back(showing.best_lead[down ? 1 : 0]);
+}
+
+SignedGene Study::signed_gene(int column, bool down) const {
+  const GeneSummary& summary = matrix_->summary(column);
+  return {.values = matrix_->values(column),
+          .scaled = &scaled_[static_cast<std::size_t>(column) * classes_.stride],
+          .touch = touch(column),
+          .unit = unit(column),
+          .centre = summary.centre,
+          .per_range = per_range(summary),
+          .sign = down ? -1.0F : 1.0F,
+          .balance = static_cast<float>(1 / std::max(summary.deviation * per_range(summary), 1e-3)),
+          .column = column};
 }
 
 }  // namespace fewgenes

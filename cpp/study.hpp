@@ -40,12 +40,15 @@ class Study {
   [[nodiscard]] Cost budget() const { return budget_; }
   // The most samples that a budget can pay for.
   [[nodiscard]] Cost spare(Cost budget) const {
-    return budget / std::min(classes_.positive_cost, classes_.negative_cost);
+    const Cost cheaper = std::min(classes_.positive_cost, classes_.negative_cost);
+    return cheaper == 1 ? budget : budget / cheaper;
   }
 
   [[nodiscard]] double unit(int column) const;
   // A panel separates if some weights w give a gap above the sum of |w| * touch. This holds `min_margin` too.
   [[nodiscard]] double touch(int column) const;
+
+  [[nodiscard]] SignedGene signed_gene(int column, bool down) const;
 
   // The required genes come first, once for each sign. The rest are free.
   [[nodiscard]] const SignedGene& gene(int position) const { return genes_[position]; }
@@ -59,6 +62,12 @@ class Study {
   [[nodiscard]] int required_position(int index, int pattern) const {
     return (index * signs()) + ((pattern >> index) & 1);
   }
+
+  // Positions of one gene, or of genes with identical values, have the same kin. Two free ones are never in one panel,
+  // since either alone does as well.
+  [[nodiscard]] const int* kin() const { return kin_.data(); }
+  // The next position of the same kin, or -1.
+  [[nodiscard]] int next_kin(int position) const { return next_kin_[position]; }
 
   // The signed gene's largest lead in any duel.
   [[nodiscard]] double best_lead(int position) const { return best_leads_[position]; }
@@ -77,6 +86,8 @@ class Study {
   Buffer<float> scaled_;
   std::vector<SignedGene> genes_;
   std::vector<double> best_leads_;
+  std::vector<int> kin_;
+  std::vector<int> next_kin_;
 };
 
 }  // namespace fewgenes

@@ -16,7 +16,7 @@ void remove_perfect(std::vector<Word>& allowed, const Completions& completions) 
 
 CompletionFinder::CompletionFinder(const Study& study, const Kernel& kernel, const Team& team)
     : study_(&study),
-      judge_(study, team),
+      judge_(study, kernel, team),
       funnel_(study, kernel, team, [this](std::span<const Candidate> candidates) { receive(candidates); }) {}
 
 Completions CompletionFinder::find(const Tables& tables, int position, const Word* allowed, int end, Cost budget) {
@@ -26,8 +26,8 @@ Completions CompletionFinder::find(const Tables& tables, int position, const Wor
     const Prefix prefix = position < 0 ? required : required.with(position);
     size_ = prefix.size + 1;
     for (const int last : funnel_.sift(prefix, allowed, range, budget)) {
-      if (position < 0 || study_->gene(last).column != study_->gene(position).column) {
-        funnel_.add(prefix, last, budget, {.cost = budget, .gap = 0});
+      if (position < 0 || study_->kin()[last] != study_->kin()[position]) {
+        funnel_.add(tables, prefix.followed_by(last), size_, budget, {.cost = budget, .gap = 0});
       }
     }
   }

@@ -14,6 +14,11 @@ inline Word* winners_from(const TableView& tables, int base) {
   return tables.winners + (base / kBlockBits * tables.block_stride) + (base % kBlockBits / kWordBits);
 }
 
+inline float* lead_parts_of(const TableView& tables, int position) {
+  const std::size_t tile = position / kClassPadding;
+  return tables.lead_parts + (tile * tables.duels.sample_count * kClassPadding) + (position % kClassPadding);
+}
+
 // Writes the first `most` duels of a set, and returns how many there were.
 template <class Index>
 int list_duels(const Word* set, int words, int most, Index* duels) {
@@ -32,17 +37,31 @@ inline void fill_losses(const StudyView& study, const TableView& tables, int fir
   const double* values[kVectorWords];
   Doubles needed;
   Doubles sign;
+  Doubles centre;
+  Doubles per_range;
   for (int lane = 0; lane < kVectorWords; ++lane) {
     const SignedGene& gene = study.genes[lesser(first + lane, study.positions - 1)];
     values[lane] = gene.values;
     needed[lane] = (gap > 0 ? gap * gene.unit : gene.touch) * (1 - 1e-9);
     sign[lane] = gene.sign;
+    centre[lane] = gene.centre;
+    per_range[lane] = gene.per_range;
   }
   for (int index = 0; index < duels.sample_count; ++index) {
     const int row = study.rows[duels.samples[index]];
     Doubles sample;
     for (int lane = 0; lane < kVectorWords; ++lane) sample[lane] = values[lane][row];
     store(scratch + (static_cast<std::size_t>(index) * kVectorWords), sample * sign);
+    if (tables.lead_parts == nullptr) continue;
+    // The room for rounding is relative, so that ties at a gene's centre stay losses.
+    constexpr double kRounding = 1e-6;
+    const bool is_positive = duels.samples[index] < study.classes.first_negative;
+    const Doubles part = (sample - centre) * (is_positive ? sign : -sign);
+    const Doubles bound =
+        (part + (greater(part, -part) * kRounding) - (is_positive ? needed * (1 - kRounding) : Doubles{})) * per_range;
+    using Halves = float __attribute__((vector_size(kVectorBytes / 2)));
+    store(lead_parts_of(tables, first) + (static_cast<std::size_t>(index) * kClassPadding),
+          __builtin_convertvector(greater(bound, Doubles{} - 4), Halves));
   }
   const auto sample = [&](int index) {
     return load<Doubles>(scratch + (static_cast<std::size_t>(index) * kVectorWords));
@@ -61,7 +80,7 @@ inline void fill_losses(const StudyView& study, const TableView& tables, int fir
 inline void fill_block(const StudyView& study, const TableView& tables, int block, double gap, double* scratch) {
   const int base = block * kBlockBits;
   for (int first = base; first < base + kBlockBits; first += kVectorWords) {
-    if (first < study.positions) {
+    if (first / kClassPadding * kClassPadding < study.positions) {
       fill_losses(study, tables, first, gap, scratch);
     } else {
       __builtin_memset(losses_of(tables, first), 0xFF, sizeof(Word) * kVectorWords * tables.duels.words);
@@ -76,6 +95,31 @@ inline void fill_block(const StudyView& study, const TableView& tables, int bloc
         winners[(((word * kWordBits) + index) * kBlockWords) + part] = won[index % kWordBits][index / kWordBits];
       }
     }
+  }
+}
+
+// Sets each position's pattern to the mixtures that it loses.
+inline void find_mixture_patterns(const TableView& tables, const Mixture* mixtures, int count, Range range,
+                                  Word* patterns) {
+  for (int first = range.begin / kLanes * kLanes; first < range.end; first += kLanes) {
+    const float* parts = lead_parts_of(tables, first);
+    const auto lead = [&](Duel duel) {
+      return load<Floats>(parts + (duel.positive * kClassPadding)) +
+             load<Floats>(parts + (duel.negative * kClassPadding));
+    };
+    const auto half_pattern = [&](int from) {
+      Ints lost{};
+      for (int at = from; at < lesser(from + (kMixtures / 2), count); ++at) {
+        const Mixture& mixture = mixtures[at];
+        lost += lost;
+        lost = lead(mixture.lost) + (mixture.proportion * lead(mixture.won)) <= 0 ? lost + 1 : lost;
+      }
+      return lost;
+    };
+    const Ints low = half_pattern(0);
+    const Ints high = half_pattern(kMixtures / 2);
+    for (int lane = 0; lane < kLanes; ++lane)
+      patterns[first + lane] = static_cast<Word>(low[lane]) | (static_cast<Word>(high[lane]) << (kMixtures / 2));
   }
 }
 

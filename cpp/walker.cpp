@@ -2,7 +2,16 @@
 
 #include <algorithm>
 
+#include "mixtures.hpp"
+
 namespace fewgenes {
+
+namespace {
+
+// With fewer, the samples that a turn does not excuse let nearly every panel through.
+constexpr int kFewestSamplesForTurns = 30;
+
+}  // namespace
 
 Walker::Walker(const Study& study, const Kernel& kernel, const Stage& stage, Findings& findings, Team& team,
                bool has_taker, std::atomic<double>& covered)
@@ -19,6 +28,7 @@ Walker::Walker(const Study& study, const Kernel& kernel, const Stage& stage, Fin
   const std::size_t room = 2 * static_cast<std::size_t>(study.positions() + kBlockBits);
   patterns_ = Buffer<Word>(room, 0);
   members_ = Buffer<int>(room, 0);
+  mixture_patterns_ = Buffer<Word>(room, 0);
 }
 
 std::int64_t Walker::walk(const Unit& unit, int number) {
@@ -45,111 +55,155 @@ void Walker::descend(const Prefix& prefix, int depth, Range range, Cost budget) 
   const int remaining = free_genes_ - depth;
   const Range next = depth == 0 ? unit_->second : Range{0, stage_.end};
   if (remaining == 1) {
-    finish_with_one(prefix, depth, range, budget);
+    sift_for_last(prefix, depth, range, budget);
     return;
   }
-  if (remaining == 3 && study_->spare(budget) == 0) {
-    finish_with_three(prefix, depth, range, next);
+  if (remaining == 3 &&
+      study_->spare(budget) <= (study_->matrix().samples() >= kFewestSamplesForTurns ? kMaxBranching : 0)) {
+    join_for_last_two(prefix, depth, range, next, budget);
     return;
   }
   for (int position = range.begin; position < range.end; ++position) {
-    if (!has_bit(allowed_[depth].data(), position) || holds_gene_of(prefix, position)) continue;
+    if (!has_bit(allowed_[depth].data(), position)) continue;
     team_->check();
-    const Cost left = limit(prefix, position, std::min(budget, clerk_.bar().cost));
+    const Cost left =
+        limit(std::span(prefix.positions).first(prefix.size), position, std::min(budget, clerk_.bar().cost));
     if (left < 0) continue;
-    allowed_[depth + 1] = allowed_[depth];
-    remove_perfect(allowed_[depth + 1], stage_.subsets->partners(position, clerk_.bar().cost, finder_));
+    allow_after(position, allowed_[depth], allowed_[depth + 1]);
     descend(prefix.with(position), depth + 1, {std::max(next.begin, position + 1), next.end}, left);
   }
 }
 
-void Walker::finish_with_one(const Prefix& prefix, int depth, Range range, Cost budget) {
-  for (const int last : funnel_.sift(prefix, allowed_[depth].data(), range, budget)) {
-    const Bar bar = clerk_.bar();
-    const Cost left = budget == 0 ? 0 : limit(prefix, last, std::min(budget, bar.cost));
-    if (left >= 0 && !holds_gene_of(prefix, last)) funnel_.add(prefix, last, left, bar);
+void Walker::sift_for_last(const Prefix& prefix, int depth, Range range, Cost budget) {
+  const std::span<const int> survivors = funnel_.sift(prefix, allowed_[depth].data(), range, budget);
+  if (budget == 0) {
+    const double gap = clerk_.bar().gap_without_errors();
+    for (const int last : survivors) funnel_.add_perfect(prefix.followed_by(last), stage_.size, gap);
+  } else {
+    for (const int last : survivors) add_with_errors(*prefix.tables, prefix.followed_by(last), prefix.size, budget);
   }
-  const double looked_at = static_cast<double>(std::max(range.end - range.begin, 0)) / study_->patterns();
-  covered_->store(covered_->load(std::memory_order_relaxed) + looked_at, std::memory_order_relaxed);
+  cover(std::max(range.end - range.begin, 0));
 }
 
-void Walker::finish_with_three(const Prefix& prefix, int depth, Range leads, Range second_last) {
-  alignas(kBlockWords * sizeof(Word)) std::array<Word, kMaxDuels / kWordBits> common{};
-  const TableView& tables = prefix.tables->view();
+// The first `known` genes are already reflected in the budget.
+void Walker::add_with_errors(const Tables& tables, const Positions& positions, int known, Cost budget) {
+  const Bar bar = clerk_.bar();
+  budget = std::min(budget, bar.cost);
+  for (int gene = known; gene < stage_.size; ++gene)
+    budget = limit(std::span(positions).first(gene), positions[gene], budget);
+  if (budget >= 0) funnel_.add(tables, positions, stage_.size, budget, bar);
+}
+
+void Walker::join_for_last_two(const Prefix& prefix, int depth, Range leads, Range second_last, Cost budget) {
+  const int errors = static_cast<int>(study_->spare(budget));
+  const Rota& rota = stage_.sieve->rota(errors);
+  for (const Turn& turn : rota.turns()) {
+    Prefix excusing = prefix;
+    excusing.narrow(turn.duels.data());
+    joining_ = {.prefix = &excusing,
+                .turn = &turn,
+                .budget = budget,
+                .leads = {},
+                .share = 1.0 / static_cast<double>(rota.turns().size())};
+    if (errors > 0) take_turn(&rota, &turn);
+    join_leads(depth, leads, second_last);
+  }
+  if (errors > 0) take_turn(nullptr, nullptr);
+}
+
+void Walker::take_turn(const Rota* rota, const Turn* turn) {
+  funnel_.flush();
+  funnel_.set_costs(turn != nullptr ? turn->costs.data() : nullptr);
+  clerk_.set_turn(rota, turn);
+}
+
+void Walker::join_leads(int depth, Range leads, Range second_last) {
+  const Prefix& prefix = *joining_.prefix;
   leads_.clear();
   for (int lead = leads.begin; lead < leads.end; ++lead) {
-    if (!has_bit(allowed_[depth].data(), lead) || holds_gene_of(prefix, lead)) continue;
-    const Completions& partners = stage_.subsets->partners(lead, clerk_.bar().cost, finder_);
-    if (partners.perfect().empty()) {
+    if (!has_bit(allowed_[depth].data(), lead)) continue;
+    if (partners(lead).perfect().empty()) {
       leads_.push_back(lead);
-      continue;
+    } else {
+      // A partner would match every other gene, so its lead goes alone and without it.
+      allow_after(lead, allowed_[depth], allowed_[depth + 1]);
+      join_group(std::span(&lead, 1), allowed_[depth + 1].data(), second_last);
     }
-    // A partner would match every other gene, so its lead goes alone and without it.
-    allowed_[depth + 1] = allowed_[depth];
-    remove_perfect(allowed_[depth + 1], partners);
-    join_group(prefix, prefix.with(lead).open.data(), std::span(&lead, 1), allowed_[depth + 1].data(), second_last);
   }
   for (std::span<int> rest = leads_; !rest.empty();) {
-    const int size = kernel_->gather_group(tables, prefix.open.data(), rest.data(), static_cast<int>(rest.size()),
-                                           static_cast<int>(least_common_), common.data());
-    join_group(prefix, common.data(), rest.first(size), allowed_[depth].data(), second_last);
+    const int size = kernel_->gather_group(prefix.tables->view(), prefix.open.data(), rest.data(),
+                                           static_cast<int>(rest.size()), stage_.sieve->group_size().least_common());
+    join_group(rest.first(size), allowed_[depth].data(), second_last);
     rest = rest.subspan(size);
   }
 }
 
-void Walker::join_group(const Prefix& prefix, const Word* common, std::span<const int> leads, const Word* allowed,
-                        Range second_last) {
+void Walker::join_group(std::span<const int> leads, const Word* allowed, Range second_last) {
   second_last.begin = std::max(second_last.begin, std::ranges::min(leads) + 1);
   if (second_last.begin >= second_last.end) return;
-  joining_ = &prefix;
-  const JoinEffort effort = kernel_->join(prefix.tables->view(), {.open = prefix.open.data(),
-                                                                  .common = common,
-                                                                  .leads = leads.data(),
-                                                                  .lead_count = static_cast<int>(leads.size()),
-                                                                  .allowed = allowed,
-                                                                  .second_last = second_last,
-                                                                  .end = stage_.end,
-                                                                  .sink = this,
-                                                                  .patterns = patterns_.data(),
-                                                                  .members = members_.data()});
-  // Larger groups mean fewer joins but more false survivors. Steer to where the second costs a share of the first.
-  constexpr double kShare = 0.4;
-  const double excess = leads.size() > 1 ? effort.sorting_out / (kShare * effort.joining) : 0.75;
-  least_common_ = std::clamp(least_common_ * (1 + (0.02 * std::min(excess - 1, 10.0))), 24.0, double{kMaxDuels});
+  joining_.leads = leads;
+  const JoinEffort effort =
+      kernel_->join(joining_.prefix->tables->view(), {.open = joining_.prefix->open.data(),
+                                                      .leads = leads.data(),
+                                                      .lead_count = static_cast<int>(leads.size()),
+                                                      .allowed = allowed,
+                                                      .kin = study_->kin(),
+                                                      .second_last = second_last,
+                                                      .end = stage_.end,
+                                                      .sink = this,
+                                                      .patterns = patterns_.data(),
+                                                      .members = members_.data(),
+                                                      .mixture_patterns = mixture_patterns_.data()});
+  stage_.sieve->group_size().adapt_to(effort, leads.size());
+  if (effort.declined) {
+    join_group(leads.first(leads.size() / 2), allowed, second_last);
+    join_group(leads.subspan(leads.size() / 2), allowed, second_last);
+    return;
+  }
+  for (const int lead : leads) cover(joining_.share * count_panels({lead, lead + 1}, second_last, stage_.end, 3));
+}
+
+int Walker::make_mixtures(const Word* common, Mixture* mixtures) {
+  const Prefix& prefix = *joining_.prefix;
+  std::vector<int> fixed(joining_.leads.begin(), joining_.leads.end());
+  fixed.insert(fixed.end(), prefix.positions.begin(), prefix.positions.begin() + prefix.size);
+  return fewgenes::make_mixtures(*prefix.tables, fixed, common, joining_.turn->duels.data(), mixtures);
 }
 
 void Walker::take(int lead, const PositionPair* pairs, int count) {
-  const Prefix& prefix = *joining_;
-  const Bar bar = clerk_.bar();
-  Positions positions = prefix.positions;
-  positions[prefix.size] = lead;
-  const int lead_column = study_->gene(lead).column;
-  const int first_column = prefix.size > 0 ? study_->gene(positions[0]).column : -1;
+  const Prefix& prefix = *joining_.prefix;
+  const double gap = clerk_.bar().gap_without_errors();
+  Positions positions = prefix.followed_by(lead);
+  const int* kin = study_->kin();
   for (const PositionPair pair : std::span(pairs, count)) {
-    const int second_last = study_->gene(pair.first).column;
-    const int last = study_->gene(pair.second).column;
-    if (pair.first <= lead || second_last == last || second_last == lead_column || last == lead_column ||
-        second_last == first_column || last == first_column) {
+    if (pair.first <= lead || kin[pair.first] == kin[lead] || kin[pair.second] == kin[lead] ||
+        kin[pair.first] == kin[pair.second]) {
       continue;
     }
     positions[prefix.size + 1] = pair.first;
     positions[prefix.size + 2] = pair.second;
-    funnel_.add_perfect(positions, stage_.size, bar.cost == 0 ? bar.gap : 0);
+    if (joining_.budget == 0) {
+      funnel_.add_perfect(positions, stage_.size, gap);
+    } else {
+      add_with_errors(*prefix.tables, positions, prefix.size, joining_.budget);
+    }
   }
 }
 
-Cost Walker::limit(const Prefix& prefix, int position, Cost budget) {
+Cost Walker::limit(std::span<const int> before, int position, Cost budget) {
   budget = stage_.subsets->singles().limit(position, budget);
-  for (int at = study_->required(); at < prefix.size && budget >= 0; ++at) {
-    budget = stage_.subsets->partners(prefix.positions[at], clerk_.bar().cost, finder_).limit(position, budget);
-  }
+  for (const int earlier : before.subspan(study_->required())) budget = partners(earlier).limit(position, budget);
   return budget;
 }
 
-bool Walker::holds_gene_of(const Prefix& prefix, int position) const {
-  const int column = study_->gene(position).column;
-  return std::ranges::any_of(std::span(prefix.positions).first(prefix.size),
-                             [&](int earlier) { return study_->gene(earlier).column == column; });
+void Walker::allow_after(int position, const std::vector<Word>& before, std::vector<Word>& after) {
+  after = before;
+  remove_perfect(after, partners(position));
+  for (int kin = study_->next_kin(position); kin >= 0; kin = study_->next_kin(kin)) clear_bit(after.data(), kin);
+}
+
+void Walker::cover(double panels) {
+  covered_->store(covered_->load(std::memory_order_relaxed) + (panels / study_->patterns()), std::memory_order_relaxed);
 }
 
 }  // namespace fewgenes

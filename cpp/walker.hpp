@@ -20,17 +20,34 @@ class Walker final : PairSink {
   std::int64_t walk(const Unit& unit, int number);
 
  private:
+  // The join under way.
+  struct Joining {
+    const Prefix* prefix;
+    const Turn* turn;
+    Cost budget;
+    std::span<const int> leads;
+    double share;  // of the work on these leads
+  };
+
+  // `depth` counts the free genes of the prefix, and `range` is where the next one lies.
   void descend(const Prefix& prefix, int depth, Range range, Cost budget);
-  void finish_with_one(const Prefix& prefix, int depth, Range range, Cost budget);
-  void finish_with_three(const Prefix& prefix, int depth, Range leads, Range second_last);
-  void join_group(const Prefix& prefix, const Word* common, std::span<const int> leads, const Word* allowed,
-                  Range second_last);
+  void sift_for_last(const Prefix& prefix, int depth, Range range, Cost budget);
+  void add_with_errors(const Tables& tables, const Positions& positions, int known, Cost budget);
+
+  void join_for_last_two(const Prefix& prefix, int depth, Range leads, Range second_last, Cost budget);
+  void take_turn(const Rota* rota, const Turn* turn);
+  void join_leads(int depth, Range leads, Range second_last);
+  void join_group(std::span<const int> leads, const Word* allowed, Range second_last);
   void take(int lead, const PositionPair* pairs, int count) override;
+  int make_mixtures(const Word* common, Mixture* mixtures) override;
   void check() override { team_->check(); }
 
-  // The most that the prefix and one more gene may cost and still beat their known subsets.
-  Cost limit(const Prefix& prefix, int position, Cost budget);
-  [[nodiscard]] bool holds_gene_of(const Prefix& prefix, int position) const;
+  const Completions& partners(int position) { return stage_.subsets->partners(position, clerk_.bar().cost, finder_); }
+  // The most that some genes and one more may cost, and still beat the known subsets that hold the one more.
+  Cost limit(std::span<const int> before, int position, Cost budget);
+  // Sets the positions that may follow this one.
+  void allow_after(int position, const std::vector<Word>& before, std::vector<Word>& after);
+  void cover(double panels);
 
   const Study* study_;
   const Kernel* kernel_;
@@ -43,12 +60,13 @@ class Walker final : PairSink {
   Funnel funnel_;
 
   const Unit* unit_ = nullptr;
-  const Prefix* joining_ = nullptr;
+  Joining joining_{};
   std::array<std::vector<Word>, kMaxSize> allowed_;
   std::vector<int> leads_;
+
   Buffer<Word> patterns_;
   Buffer<int> members_;
-  double least_common_ = 150;  // how many open duels a group of leads must share; it adapts to the data
+  Buffer<Word> mixture_patterns_;
 };
 
 }  // namespace fewgenes
