@@ -1,6 +1,7 @@
 """The `fewgenes` command. Each subcommand imports the library inside its body, which keeps `--help` quick."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -17,7 +18,27 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.callback()(lambda: None)  # keeps a lone command a subcommand
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from fewgenes import __version__, _core
+
+        threads = "OpenMP" if _core.HAS_OPENMP else "no OpenMP, so scans use one core"
+        print(f"fewgenes {__version__} ({_core.instruction_set()}, {threads})")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version, instruction set and OpenMP.", callback=_print_version),
+    ] = False,
+) -> None:
+    pass
+
+
 app.command()(demo)
 app.command()(inspect)
 app.command()(scan)
