@@ -93,6 +93,7 @@ def test_an_estimate_counts_the_sets_of_genes():
 
 def test_an_estimate_adds_up_a_known_pace(monkeypatch):
     monkeypatch.setattr("fewgenes.search.estimating._Sampler._pace", lambda *_: 1.0)
-    X, y = noise(20, 300)
+    monkeypatch.setattr("fewgenes.search.estimating._Sampler._run", lambda *_: 0.0)
+    estimate = fg.estimate(*noise(20, 300), max_size=3, threads=2, shard=(0, 5))
     # There are two signs for each of a triple's genes.
-    assert fg.estimate(X, y, max_size=3, threads=2, shard=(0, 5)).times[3] == pytest.approx(8 * comb(300, 3) / 10, 0.05)
+    assert estimate.times[3] == pytest.approx(8 * comb(300, 3) / 10, 0.05)

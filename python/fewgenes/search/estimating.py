@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fewgenes import _core
 from fewgenes.data.coerce import as_dataset
@@ -21,6 +22,7 @@ from fewgenes.search.plan import Plan, check_shard
 from fewgenes.search.problem import Problem, heed_signals
 from fewgenes.search.progress import duration
 
+_OPENING_SECONDS = 0.5
 # A unit is cut off after the first time if it has shown its pace, and after the second in any case.
 _SLICE_SECONDS, _LONGEST_SECONDS = 0.25, 3.0
 
@@ -66,65 +68,67 @@ def estimate(
 ) -> Estimate:
     """The size of the scan that `fewgenes.scan` would run with these arguments, and its time on this machine.
 
-    It runs a sample of the work, for some seconds at most sizes. Writing the panels and shuffling are not included.
+    It runs a sample of the work, which takes a few seconds. Writing the panels and shuffling are not included.
     """
-    n_threads, n_shards = thread_count(threads), 1 if shard is None else check_shard(shard)[1]
+    n_threads, part = thread_count(threads), check_shard((0, 1) if shard is None else shard)
     problem = Problem.pose(as_dataset(X, y), ScanOptions(**options), positive, negative)
-    return project(problem, n_threads, n_shards)
+    return project(problem, n_threads, part)
 
 
-def project(problem: Problem, threads: int, n_shards: int = 1) -> Estimate:
+def project(problem: Problem, threads: int, shard: tuple[int, int] = (0, 1)) -> Estimate:
     began = time.perf_counter()
     scan = _core.Scan(problem.matrix(threads), problem.is_positive, problem.core_options(), threads, heed_signals)
-    plan, sampler = Plan(scan), _Sampler(scan, threads)
-    n_required = len(problem.required)
+    set_up = time.perf_counter() - began
+    sampler, n_required = _Sampler(scan, threads), len(problem.required)
+    is_wanted = sampler.plan.owners(shard[1]) == shard[0]
     n_free = problem.data.X.shape[1] - n_required - len(problem.excluded)
-    panels: dict[int, int] = {}
-    times: dict[int, float] = {}
-    for size in range(max(n_required, 1), problem.options.max_size + 1):
-        set_up = 0 if times else time.perf_counter() - began
-        units = np.flatnonzero(plan.sizes == size)
-        once, work = sampler.time(units, plan.panels[units])
-        panels[size] = math.comb(n_free, size - n_required) // n_shards
-        times[size] = set_up + once + work / threads / n_shards
+    sizes = range(max(n_required, 1), problem.options.max_size + 1)
+    times = {size: sampler.time(np.flatnonzero(is_wanted & (sampler.plan.sizes == size))) for size in sizes}
+    times[sizes[0]] += set_up
+    panels = {size: math.comb(n_free, size - n_required) // shard[1] for size in sizes}
     return Estimate(panels, times, threads, sampler.gave_up)
 
 
 class _Sampler:
     def __init__(self, scan: _core.Scan, threads: int) -> None:
         self._scan, self._threads = scan, threads
+        self.plan = Plan(scan)
+        self._seconds = np.zeros(len(self.plan))
         self.gave_up = False
 
-    def time(self, units: NDArray[np.intp], panels: NDArray[np.float64]) -> tuple[float, float]:
-        """The seconds to prepare for these units, and the seconds that one thread would then need for all."""
-        if not len(units):
-            return 0.0, 0.0
-        # The first run of a size builds its tables. The last unit is a tiny one.
+    def time(self, units: NDArray[np.intp]) -> float:
+        """The seconds that these units, all of one size, would take."""
         began = time.perf_counter()
-        self._scan.run(units[-1:], self._threads, self._discard)
-        once = time.perf_counter() - began
-        # In the scan's own order, so that the bar rises as it would there.
-        work = sum(total * self._pace(int(units[middle]), panels[middle]) for middle, total in strata(panels))
-        return once, float(work)
+        self._run(units[-1:], self._threads, lambda _: True)  # a tiny one, for which the size's tables are built
+        preparing = time.perf_counter() - began
+        # The first units hold most of the best panels, and so set the bar at which the others are pruned.
+        self._run(units[:-1], self._threads, lambda elapsed: elapsed < _OPENING_SECONDS)
+        work, rest = self._seconds[units].sum(), units[self._seconds[units] == 0]
+        if len(rest):
+            work += sum(panels * self._pace(rest[middle]) for middle, panels in strata(self.plan.panels[rest]))
+        return preparing + float(work) / self._threads
 
-    def _discard(self) -> None:
-        self._scan.take()
-
-    def _pace(self, unit: int, panels: float) -> float:
+    def _pace(self, unit: int) -> float:
         """Seconds a panel."""
-        scan = self._scan
-        self._discard()
-        before, began = scan.covered, time.perf_counter()
-        seconds: list[float] = []
-
-        def poll() -> bool:
-            seconds.extend(scan.take()[1]["seconds"])
-            return time.perf_counter() - began < (_SLICE_SECONDS if scan.covered > before else _LONGEST_SECONDS)
-
-        scan.run([unit], 1, poll)
-        elapsed, covered = time.perf_counter() - began, scan.covered - before
-        poll()
-        if seconds:
-            return seconds[0] / panels
+        scan, panels = self._scan, self.plan.panels[unit]
+        before = scan.covered
+        elapsed = self._run(
+            [unit], 1, lambda elapsed: elapsed < (_SLICE_SECONDS if scan.covered > before else _LONGEST_SECONDS)
+        )
+        if self._seconds[unit]:
+            return self._seconds[unit] / panels
+        covered = scan.covered - before
         self.gave_up |= covered <= 0
         return elapsed / (covered if covered > 0 else panels)
+
+    def _run(self, units: ArrayLike, threads: int, goes_on: Callable[[float], bool]) -> float:
+        began = time.perf_counter()
+
+        def poll() -> bool:
+            finished = self._scan.take()[1]
+            self._seconds[finished["unit"]] = finished["seconds"]
+            return bool(goes_on(time.perf_counter() - began))
+
+        self._scan.run(units, threads, poll)
+        poll()
+        return time.perf_counter() - began
