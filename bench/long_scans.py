@@ -39,7 +39,7 @@ def cases(scale: float) -> Iterator[tuple[str, Case]]:
     yield "leukemia, triples counted", (*leukemia(5000), {"max_size": 3, "count": True})
     yield "leukemia, best quadruples", (*leukemia(1500), {"max_size": 4})
     yield "noise, triples", (*noise(100, 20_000 * scale), {"max_size": 3})
-    yield "noise, triples with an error", (*noise(60, 5000 * scale), {"max_size": 3, "max_errors": 1})
+    yield "noise, triples with an error", (*noise(60, 8000 * scale), {"max_size": 3, "max_errors": 1})
 
 
 def scan(case: Case, **more: Any) -> Any:
@@ -105,7 +105,7 @@ def streaming(scale: float) -> None:
 def dask(scale: float) -> None:
     from distributed import Client, LocalCluster
 
-    case = (*noise(100, 42_000 * scale), {"max_size": 3})
+    case = (*noise(100, 36_000 * scale), {"max_size": 3})
     expected, local = timed(partial(scan, case), time.perf_counter)
     seconds = []
     for n_workers in (1, 2):

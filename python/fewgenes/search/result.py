@@ -199,14 +199,11 @@ class ScanResult:
     @cached_property
     def gene_names(self) -> list[str]:
         """What to call each gene of `data`: its id, after its symbol if it has one."""
-        ids = self.data.X.columns
-        plain = [
-            f"x[{gene}]" if isinstance(ids, pd.RangeIndex) or ids.dtype.kind in "iu" else str(gene) for gene in ids
-        ]
-        symbols = self.data.genes.get("symbol", plain)
+        ids = [str(gene) for gene in self.data.X.columns]
+        plain = [f"x[{gene}]" if gene.isdecimal() else gene for gene in ids]  # in a rule, 7157 would pass for a factor
         return [
-            f"{symbol} ({gene})" if isinstance(symbol, str) and symbol not in ("", gene) else gene
-            for gene, symbol in zip(plain, symbols, strict=True)
+            f"{symbol} ({gene})" if isinstance(symbol, str) and symbol not in ("", gene) else name
+            for gene, name, symbol in zip(ids, plain, self.data.genes.get("symbol", ids), strict=True)
         ]
 
     def chance_bound(self, size: int, errors: int = 0) -> float:
