@@ -35,12 +35,15 @@ Funnel::Funnel(const Study& study, const Kernel& kernel, const Team& team, Recei
   if (study.budget() == 0) return;
   for (int sample = 0; sample < study.classes().stride; ++sample) true_costs_.push_back(study.cost(sample));
   set_costs(nullptr);
+  score_scratch_ = Buffer<float>(std::size_t{kMaxVertices} * study.classes().stride);
+  limit_scratch_ = Buffer<std::int32_t>(std::size_t{kMaxVertices} * study.classes().stride);
   slot_scratch_ = Buffer<Word>(((std::size_t{2} * kMaxDuels) + 4) * kBlockWords);
 }
 
 std::span<const int> Funnel::sift(const Prefix& prefix, const Word* allowed, Range range, Cost budget) {
   const auto matches = static_cast<int>(std::min<Cost>(budget / prefix.tables->duels()->match_cost(), kMaxDuels));
 
+  constexpr int kFewestToThin = 8;
   constexpr int kMatchingDepth = 80;  // later duels seldom enlarge a matching
   const int depth =
       std::min((study_->spare(budget) <= kMaxBranching ? kSiftDepth : kMatchingDepth) * (1 + matches), kMaxDuels);
@@ -50,7 +53,22 @@ std::span<const int> Funnel::sift(const Prefix& prefix, const Word* allowed, Ran
                      .matches = matches,
                      .depth = depth,
                      .scratch = slot_scratch_.data()};
-  return {survivors_.data(), static_cast<std::size_t>(kernel_->sift(prefix.tables->view(), sift, survivors_.data()))};
+  int count = kernel_->sift(prefix.tables->view(), sift, survivors_.data());
+  if (study_->spare(budget) > kMaxBranching && count >= kFewestToThin) count = thin(prefix, count, budget);
+  return {survivors_.data(), static_cast<std::size_t>(count)};
+}
+
+int Funnel::thin(const Prefix& prefix, int count, Cost budget) {
+  std::array<SignedGene, kMaxSize> genes{};
+  for (int gene = 0; gene < prefix.size; ++gene) genes[gene] = study_->gene(prefix.positions[gene]);
+  const Thinning request = {.levels = study_->levels(),
+                            .prefix = genes.data(),
+                            .size = prefix.size + 1,
+                            .budget = budget,
+                            .watch = this,
+                            .scores = score_scratch_.data(),
+                            .limits = limit_scratch_.data()};
+  return kernel_->thin(study_->classes(), request, survivors_.data(), count);
 }
 
 void Funnel::add(const Tables& tables, const Positions& positions, int size, Cost budget, Bar bar) {

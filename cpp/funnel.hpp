@@ -38,7 +38,7 @@ struct Candidate {
   bool separates;  // proved to, with no errors, and by the gap that it was asked for
 };
 
-class Funnel {
+class Funnel final : Watch {
  public:
   using Receiver = std::function<void(std::span<const Candidate>)>;
 
@@ -78,6 +78,8 @@ class Funnel {
     bool passed;
   };
 
+  void check() override { team_->check(); }
+  int thin(const Prefix& prefix, int count, Cost budget);
   [[nodiscard]] Cost spent(const Trial& trial) const;
   void pass_perfect();
   void pass_branching();
@@ -105,6 +107,8 @@ class Funnel {
   Buffer<int> survivors_;
   Buffer<Word> slot_scratch_;
   Buffer<std::int32_t> tag_scratch_;
+  Buffer<float> score_scratch_;
+  Buffer<std::int32_t> limit_scratch_;
 };
 
 }  // namespace fewgenes

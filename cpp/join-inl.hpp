@@ -1,14 +1,14 @@
 // The sieve for the last two genes of a panel with no errors: between them they must win every open duel.
 //
-// 1. Each gene that could follow the leads is a member, with a pattern of the chosen duels that it loses. Members are
-//    sorted into buckets by the pattern's low bits.
-// 2. A block of members at a time, each later member looks up its partners. Buckets that cannot match are skipped.
+// 1. Each gene that could follow the leads gets a pattern of the chosen duels that it loses.
+// 2. Blocks of genes are peeled off, and each rival of a block looks up its partners in it.
 // 3. If many pairs get through, a second look-up is added, of mixtures of duels made to fit these leads.
 // 4. What is left is checked against all the duels, lead by lead.
 #pragma once
 
 #include "groups-inl.hpp"
 #include "lookup-inl.hpp"
+#include "peel-inl.hpp"
 #include "sift-inl.hpp"
 
 namespace fewgenes::FEWGENES_TARGET {
@@ -16,45 +16,44 @@ namespace fewgenes::FEWGENES_TARGET {
 class Joiner {
  public:
   Joiner(const TableView& tables, const Join& join)
-      : patterns_(join.patterns), members_(join.members), tables_(tables), join_(join) {}
+      : tables_(tables),
+        join_(join),
+        range_{.begin = join.second_last.begin, .end = join.end},
+        set_words_(kBlockWords * vectors_in(join.end, kBlockBits)) {}
 
   JoinEffort run() {
-    const int words = tables_.duels.words;
-    __builtin_memcpy(common_, join_.open, words * sizeof(Word));
+    __builtin_memcpy(common_, join_.open, tables_.duels.words * sizeof(Word));
     for (int at = 0; at < join_.lead_count; ++at) narrow(common_, join_.leads[at], common_);
-    for (int word = join_.second_last.begin / kWordBits; word * kWordBits < join_.end; ++word) {
-      allowed_count_ += count_bits(join_.allowed[word]);
-    }
-    while (bucket_bits_ < kMaxBucketBits && allowed_count_ > kVectorBits << bucket_bits_ >> 1) ++bucket_bits_;
-    if (bucket_bits_ < 3) bucket_bits_ = 0;
-    const int pool = lesser(allowed_count_ / 24, kMaxDuels);
-    duel_count_ = pick_duels(tables_.duels, common_, pool, bucket_bits_ + FirstLookup::kBits, duels_);
+    const int span = range_.end - range_.begin;
+    // A longer join repays more care in choosing its duels.
+    const int spare = lesser(span / 60, kMaxFurtherDuels);
+    picked_count_ = pick_duels(tables_.duels, common_, lesser(span / 24, kMaxDuels), Lookup::kBits + spare, duels_);
+    duel_count_ = lesser(picked_count_, Lookup::kBits);
+    const int loners = find_patterns();
+    effort_.joining = (4.0 * span) + 2000;
+    effort_.sorting_out = loners * (join_.lead_count - 1) * (150 + (25.0 * span / kVectorBits));
+    effort_.declined = effort_.sorting_out > 8 * effort_.joining;
+    if (effort_.declined) return effort_;
 
-    // The candidates for second last come first, so that a pair is one of them and any later member.
-    const int second_last = enlist(join_.second_last, 0, starts_[0]);
-    const int all = enlist({.begin = join_.second_last.end, .end = join_.end}, second_last, starts_[1]);
-    effort_.joining = (10.0 * all) + 2000;
-    effort_.sorting_out = loner_count_ * (join_.lead_count - 1) * (150 + (25.0 * allowed_count_ / kVectorBits));
-    if (effort_.sorting_out > 3 * effort_.joining) {
-      effort_.declined = true;
-      return effort_;
-    }
-    for (base_ = 0; base_ < second_last; base_ += kVectorBits) {
-      join_.sink->check();
-      join_block(lesser(kVectorBits, second_last - base_));
+    // Duels beyond the patterns' refute more, where there are enough of them.
+    const int first = picked_count_ - duel_count_ >= 16 ? duel_count_ : 0;
+    Peeler peeler(tables_, duels_ + first, picked_count_ - first, range_, join_.second_last.end,
+                  join_.sets + set_words_, set_words_);
+    peel_.genes = join_.members;
+    peel_.rivals = join_.members + join_.end + kBlockBits;
+    while (peeler.next(peel_)) {
+      effort_.joining += span / 4.0;
+      for (base_ = 0; base_ < peel_.gene_count; base_ += kVectorBits) join_block();
     }
     check_pairs();
-    sift_loners();
+    if (loners > 0) sift_loners();
     return effort_;
   }
 
  private:
-  using FirstLookup = Lookup<11>;
-  using SecondLookup = Lookup<12>;
-  static_assert(SecondLookup::kBits == kMixtures);
-  static constexpr int kMaxBucketBits = kWordBits - FirstLookup::kBits;
+  static_assert(Lookup::kBits == kMixtures);
+  static constexpr int kMaxFurtherDuels = 64;
   static constexpr int kBatch = 256;
-  static constexpr int kMaxLoners = 2048;
 
   void narrow(const Word* open, int position, Word* narrowed) const {
     for (int word = 0; word < tables_.duels.words; word += kVectorWords) {
@@ -62,99 +61,85 @@ class Joiner {
     }
   }
 
-  // Appends the allowed positions of a range, sorted by bucket, and returns the new end of the list.
-  int enlist(Range range, int first, int* starts) {
-    const int buckets = 1 << bucket_bits_;
-    const int room = buckets > 1 ? join_.end + kBlockBits : first;
-    Word* const patterns = patterns_ + room;
-    int* const members = members_ + room;
-    const int least_losses = duel_count_ / 8;
-    int count = 0;
-    for (int base = range.begin / kVectorBits * kVectorBits; base < range.end && range.begin < range.end;
-         base += kVectorBits) {
-      const Bits allowed = allowed_in(join_.allowed, base, range);
-      if (!any(allowed)) continue;
-      const Word* winners = winners_from(tables_, base);
-      Bits lost[kWordBits];
-      transpose([&](int at) { return at < duel_count_ ? ~load<Bits>(winners + (duels_[at] * kBlockWords)) : Bits{}; },
-                lost);
-      for_each_bit(allowed, [&](int word, int bit) {
-        const Word pattern = lost[bit][word];
-        const int position = base + (word * kWordBits) + bit;
-        if (count_bits(pattern) < least_losses && loner_count_ < kMaxLoners) [[unlikely]] {
-          loners_[loner_count_++] = position;
-        } else {
-          patterns[count] = pattern;
-          members[count++] = position;
-        }
-      });
-    }
-    for (int bucket = 0; bucket < buckets; ++bucket) starts[bucket] = 0;
-    starts[0] = first;
-    if (buckets > 1) {
-      for (int at = 0; at < count; ++at) ++starts[patterns[at] & (buckets - 1)];
-      for (int bucket = 1; bucket < buckets; ++bucket) starts[bucket] += starts[bucket - 1];
-      for (int at = 0; at < count; ++at) {
-        const Word pattern = patterns[at];
-        const int to = --starts[pattern & (buckets - 1)];
-        patterns_[to] = pattern;
-        members_[to] = members[at];
-      }
-    }
-    starts[buckets] = first + count;
-    return first + count;
+  // Where transposing leaves a position's pattern.
+  [[nodiscard]] static unsigned place(unsigned position) {
+    return (position & ~(kVectorBits - 1U)) + (position % kWordBits * kVectorWords) +
+           (position % kVectorBits / kWordBits);
   }
 
-  void join_block(int size) {
-    block_size_ = size;
+  // Also sorts the allowed positions into loners, in the first set, and the rest, in the second. Counts the loners.
+  int find_patterns() {
+    int loners = 0;
+    for (int base = range_.begin / kVectorBits * kVectorBits; base < range_.end; base += kVectorBits) {
+      const Bits allowed = allowed_in(join_.allowed, base, range_);
+      const Bits lonely = any(allowed) ? find_patterns_from(base, allowed) : Bits{};
+      for_each_bit(lonely, [&](int, int) { ++loners; });
+      store(join_.sets + (base / kWordBits), lonely);
+      store(join_.sets + set_words_ + (base / kWordBits), allowed & ~lonely);
+    }
+    return loners;
+  }
+
+  // Returns the loners among the allowed: those that lose under a sixth of the pattern's duels.
+  [[nodiscard]] Bits find_patterns_from(int base, Bits allowed) const {
+    const Word* winners = winners_from(tables_, base);
+    const auto losers = [&](int at, int end) { return at < end ? ~load<Bits>(row(winners, duels_[at])) : Bits{}; };
+    transpose([&](int at) { return losers(at, duel_count_); }, join_.patterns + base);
+    if (picked_count_ > duel_count_) {
+      transpose([&](int at) { return losers(duel_count_ + at, picked_count_); }, further_patterns() + base);
+    }
+    const int least_losses = duel_count_ / 6;
+    if (least_losses == 0) return Bits{};
+    Counter<4> losses(least_losses - 1);
+    for (int at = 0; at < duel_count_ && any(allowed); at += 4) {
+      allowed &= ~losses.add_four([&](int next) { return losers(at + next, duel_count_); });
+    }
+    return allowed;
+  }
+
+  // Of the duels that were picked beyond the look-up's.
+  [[nodiscard]] Word* further_patterns() const {
+    return join_.patterns + (static_cast<std::size_t>(set_words_) * kWordBits);
+  }
+
+  void join_block() {
+    join_.sink->check();
+    block_size_ = lesser(kVectorBits, peel_.gene_count - base_);
     has_second_lookup_ = false;
-    first_.build(patterns_ + base_, size, bucket_bits_);
-    unsigned winnable = 0;
-    for (int bit = 0; bit < bucket_bits_; ++bit)
-      winnable |= (any(first_.winners(bit) & first_.present()) ? 1U : 0U) << bit;
-    for (unsigned bucket = winnable;; bucket = (bucket - 1) & winnable) {
-      const int from = greater(starts_[0][bucket], base_ + 1);
-      if (from < starts_[0][bucket + 1] || starts_[1][bucket] < starts_[1][bucket + 1]) {
-        Bits compatible = first_.present();
-        for (unsigned rest = bucket; rest != 0; rest &= rest - 1) compatible &= first_.winners(lowest_bit(rest));
-        if (any(compatible)) {
-          look_up(compatible, from, starts_[0][bucket + 1]);
-          look_up(compatible, starts_[1][bucket], starts_[1][bucket + 1]);
-        }
-      }
-      if (bucket == 0) break;
-    }
-    extract();
-    effort_.joining += 700;
-  }
+    const Word* const patterns = join_.patterns;
+    alignas(kVectorBytes) Word block[kVectorBits];
+    for (int at = 0; at < block_size_; ++at) block[at] = patterns[place(peel_.genes[base_ + at])];
+    __builtin_memset(block + block_size_, 0, (kVectorBits - block_size_) * sizeof(Word));
+    first_.build(block, block_size_);
 
-  // Members with partners are set aside without a branch, which would often be mispredicted.
-  void look_up(Bits compatible, int from, int to) {
-    effort_.joining += 7.0 * greater(to - from, 0);
-    while (from < to) {
-      int matched = matched_count_;
-      for (const int stop = lesser(to, from + kBatch - matched); from < stop; ++from) {
-        const Bits partners = first_.partners(patterns_[from], compatible);
+    // Rivals with partners are set aside without a branch, which would often be mispredicted.
+    const int* const rivals = peel_.rivals;
+    const int from = peel_.mixed ? base_ + 1 : 0;
+    for (int rival = from; rival < peel_.rival_count;) {
+      int matched = 0;
+      for (const int stop = lesser(peel_.rival_count, rival + kBatch); rival < stop; ++rival) {
+        const Bits partners = first_.partners(patterns[place(rivals[rival])], ~Bits{});
         partners_[matched] = partners;
-        matched_[matched] = from;
+        matched_[matched] = rival;
         matched += any(partners) ? 1 : 0;
       }
       matched_count_ = matched;
-      if (matched > kBatch / 4) extract();
+      extract();
     }
+    effort_.joining += 2500 + (14.0 * (peel_.rival_count - from));
   }
 
   void look_up_mixtures() {
     if (!has_second_lookup_) {
       alignas(kVectorBytes) Word patterns[kVectorBits] = {};
-      for (int at = 0; at < block_size_; ++at) patterns[at] = join_.mixture_patterns[members_[base_ + at]];
-      second_.build(patterns, block_size_, 0);
+      for (int at = 0; at < block_size_; ++at) patterns[at] = join_.mixture_patterns[peel_.genes[base_ + at]];
+      second_.build(patterns, block_size_);
       has_second_lookup_ = true;
       effort_.sorting_out += 1500;
     }
     int kept = 0;
     for (int at = 0; at < matched_count_; ++at) {
-      const Bits partners = second_.partners(join_.mixture_patterns[members_[matched_[at]]], partners_[at]);
+      const Bits partners = second_.partners(join_.mixture_patterns[peel_.rivals[matched_[at]]], partners_[at]);
       partners_[kept] = partners;
       matched_[kept] = matched_[at];
       kept += any(partners) ? 1 : 0;
@@ -165,23 +150,30 @@ class Joiner {
 
   void extract() {
     if (has_mixtures_ && matched_count_ > 0) look_up_mixtures();
-    const int* const block = members_ + base_;
+    int extracted = -matched_count_ / 2;  // about half the rivals only match their own other sign
+    const int* const block = peel_.genes + base_;
     const int* const kin = join_.kin;
+    const Word* const further = further_patterns();
     for (int at = 0; at < matched_count_; ++at) {
-      const int offset = matched_[at] - base_;
-      const int member = block[offset];
+      // A rival that is itself in the block pairs only with those before it.
+      const int offset = peel_.mixed ? matched_[at] - base_ : kVectorBits;
+      const int member = peel_.rivals[matched_[at]];
       Bits partners = partners_[at];
       if (offset < kVectorBits) partners &= ~Word{0} >> (kWordBits - 1 - (offset / kVectorWords));
+      const Word also_lost = picked_count_ > duel_count_ ? further[place(member)] : 0;
       int count = pair_count_;
       for_each_bit(partners, [&](int word, int bit) {
         const int partner_offset = (bit * kVectorWords) + word;
         const int partner = block[partner_offset];
         pairs_[count] = {.first = lesser(member, partner), .second = greater(member, partner)};
-        count += static_cast<int>(partner_offset < offset) & static_cast<int>(kin[partner] != kin[member]);
+        count += static_cast<int>(partner_offset < offset) & static_cast<int>(kin[partner] != kin[member]) &
+                 static_cast<int>((also_lost & further[place(partner)]) == 0);
+        ++extracted;
       });
       pair_count_ = count;
       if (count >= kBatch) check_pairs();
     }
+    spend_on_pairs(15.0 * greater(extracted, 0));
     matched_count_ = 0;
   }
 
@@ -223,12 +215,11 @@ class Joiner {
   void spend_on_pairs(double cycles) {
     effort_.sorting_out += cycles;
     spent_on_pairs_ += cycles;
-    const double price = (20.0 * allowed_count_) + 10000;
+    const double price = (20.0 * (range_.end - range_.begin)) + 10000;
     if (has_mixtures_ || spent_on_pairs_ < price) return;
     Mixture mixtures[kMixtures];
     const int count = join_.sink->make_mixtures(common_, mixtures);
-    find_mixture_patterns(tables_, mixtures, count, {.begin = join_.second_last.begin, .end = join_.end},
-                          join_.mixture_patterns);
+    find_mixture_patterns(tables_, mixtures, count, range_, join_.mixture_patterns);
     has_mixtures_ = true;
     effort_.sorting_out += price;
   }
@@ -236,18 +227,19 @@ class Joiner {
   // A gene that wins nearly all the chosen duels, as a lead does with its other sign, would match nearly every other.
   // It is cheaper to fix it beside each lead, and sift for the last gene with all the duels that the two leave open.
   void sift_loners() {
-    if (loner_count_ == 0) return;
-    Word* const allowed = patterns_;
-    __builtin_memcpy(allowed, join_.allowed, sizeof(Word) * kBlockWords * vectors_in(join_.end, kBlockBits));
-    for (int index = 0; index < loner_count_; ++index) {
-      const int loner = loners_[index];
-      allowed[loner / kWordBits] &= ~(Word{1} << (loner % kWordBits));
-      const Range range = {.begin = join_.second_last.begin,
-                           .end = loner < join_.second_last.end ? join_.end : join_.second_last.end};
-      for (int at = 0; at < join_.lead_count; ++at) {
-        const int lead = join_.leads[at];
-        if (lead < loner && join_.kin[loner] != join_.kin[lead]) sift_beside(lead, loner, allowed, range);
-      }
+    Word* const allowed = join_.sets + set_words_;
+    __builtin_memcpy(allowed, join_.allowed, sizeof(Word) * set_words_);
+    for (int base = range_.begin / kVectorBits * kVectorBits; base < range_.end; base += kVectorBits) {
+      for_each_bit(load<Bits>(join_.sets + (base / kWordBits)), [&](int word, int bit) {
+        const int loner = base + (word * kWordBits) + bit;
+        allowed[loner / kWordBits] &= ~(Word{1} << bit);
+        const Range range = {.begin = join_.second_last.begin,
+                             .end = loner < join_.second_last.end ? join_.end : join_.second_last.end};
+        for (int at = 0; at < join_.lead_count; ++at) {
+          const int lead = join_.leads[at];
+          if (lead < loner && join_.kin[loner] != join_.kin[lead]) sift_beside(lead, loner, allowed, range);
+        }
+      });
     }
   }
 
@@ -257,21 +249,21 @@ class Joiner {
     narrow(open, loner, open);
     const Sift request = {
         .open = open, .allowed = allowed, .range = range, .matches = 0, .depth = kSiftDepth, .scratch = nullptr};
-    const int found = sift(tables_, request, members_);
+    const int found = sift(tables_, request, join_.members);
     for (int at = 0; at < found;) {
       const Word lost_mixtures = has_mixtures_ ? join_.mixture_patterns[loner] : 0;
       int count = 0;
       for (; at < found && count < kBatch; ++at) {
-        pairs_[count] = {.first = lesser(loner, members_[at]), .second = greater(loner, members_[at])};
-        count += (lost_mixtures & join_.mixture_patterns[members_[at]]) == 0 ? 1 : 0;
+        pairs_[count] = {.first = lesser(loner, join_.members[at]), .second = greater(loner, join_.members[at])};
+        count += (lost_mixtures & join_.mixture_patterns[join_.members[at]]) == 0 ? 1 : 0;
       }
       join_.sink->take(lead, pairs_, count);
       spend_on_pairs(200.0 * count);
     }
   }
 
-  FirstLookup first_;
-  SecondLookup second_;
+  Lookup first_;
+  Lookup second_;
   Bits partners_[kBatch];
   alignas(kVectorBytes) Word common_[kMaxDuels / kWordBits];  // the duels that are open with every lead
   int matched_[kBatch];
@@ -279,22 +271,20 @@ class Joiner {
   PositionPair pairs_[kBatch + kVectorBits];
   PositionPair winning_pairs_[kBatch + kVectorBits];
   int pair_count_ = 0;
-  int starts_[2][(1 << kMaxBucketBits) + 1];
-  int duels_[kWordBits];
+  int duels_[Lookup::kBits + kMaxFurtherDuels];
   int duel_count_ = 0;
-  int loners_[kMaxLoners];
-  int loner_count_ = 0;
-  int allowed_count_ = 0;
-  int bucket_bits_ = 0;
+  int picked_count_ = 0;
+  Peeler::Peel peel_{};
   int base_ = 0;
   int block_size_ = 0;
   bool has_mixtures_ = false;
   bool has_second_lookup_ = false;
   double spent_on_pairs_ = 0;
-  Word* patterns_;
-  int* members_;
+
   const TableView& tables_;
   const Join& join_;
+  Range range_;
+  int set_words_;
   JoinEffort effort_{};
 };
 

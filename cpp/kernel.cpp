@@ -2,6 +2,7 @@
 #include "kernel.hpp"
 
 #include "bisect-inl.hpp"
+#include "grid-inl.hpp"
 #include "join-inl.hpp"
 #include "screen-inl.hpp"
 #include "sift-inl.hpp"
@@ -14,6 +15,7 @@ constinit const Kernel kernel = {.name = FEWGENES_TARGET_NAME,
                                  .gather_group = gather_group,
                                  .join = join,
                                  .sift = sift,
+                                 .thin = thin,
                                  .cover = cover,
                                  .screen = screen,
                                  .may_fit = may_fit};

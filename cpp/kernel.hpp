@@ -94,15 +94,19 @@ struct PositionPair {
   int second;
 };
 
-// NOLINTNEXTLINE(cppcoreguidelines-virtual-class-destructor): a destructor would put shared code in the kernels
-class PairSink {
+// These two have no virtual destructor, which would put shared code in the kernels.
+class Watch {
+ public:
+  // Called now and then. It throws to end the work.
+  virtual void check() = 0;
+};
+
+class PairSink : public Watch {
  public:
   // Each pair wins all the duels that `lead` leaves open.
   virtual void take(int lead, const PositionPair* pairs, int count) = 0;
   // Writes up to kMixtures that the leads and the genes before them all lose, and returns how many.
   virtual int make_mixtures(const Word* common, Mixture* mixtures) = 0;
-  // Called now and then. It throws to end the join.
-  virtual void check() = 0;
 };
 
 // Find the two last genes of a panel, for a group of alternative third-last genes, the leads.
@@ -116,10 +120,11 @@ struct Join {
   Range second_last;
   int end;  // of the last gene's range
   PairSink* sink;
-  // Scratch, each of 2 * (positions + kBlockBits) items.
+  // Scratch. The first three hold 2 * (positions + kBlockBits) items, and the last four bit sets of positions.
   Word* patterns;
   int* members;
   Word* mixture_patterns;
+  Word* sets;
 };
 
 // In rough cycles: what the join spent on its own, and on pairs that got through only because leads were grouped.
@@ -142,6 +147,23 @@ struct Sift {
   Word* scratch;  // a block for each slot
 };
 
+// A gene's levels are its signed values as bytes, rounded in favour of each sample. They are stored by tiles of
+// positions, and within a tile by sample.
+constexpr int kLevelTile = 64;
+constexpr float kLevelsPerDeviation = 32;
+
+// Refute last genes, after the same prefix, that would make too many errors.
+struct Thinning {
+  const signed char* levels;
+  const SignedGene* prefix;
+  int size;  // with the last gene
+  Cost budget;
+  Watch* watch;
+  // Scratch, each with room for every sample at each of kMaxVertices.
+  float* scores;
+  std::int32_t* limits;
+};
+
 struct Kernel {
   const char* name;
 
@@ -154,8 +176,11 @@ struct Kernel {
 
   JoinEffort (*join)(const TableView&, const Join&);
 
-  // Writes the positions that survive, in no set order, and returns how many.
+  // Writes the positions that survive, in ascending order, and returns how many.
   int (*sift)(const TableView&, const Sift&, int* survivors);
+
+  // Keeps those of the ascending positions that it cannot refute, and returns how many.
+  int (*thin)(const Classes&, const Thinning&, int* positions, int count);
 
   // Writes a copy of `trial` for each way to leave out, within `budget`, a sample of every duel that it loses.
   // Returns how many: at most 2 ^ kMaxBranching.

@@ -7,37 +7,34 @@ namespace fewgenes::FEWGENES_TARGET {
 
 // A gene's pattern has a bit for each of up to 64 duels that it loses. The pattern is looked up a few bits at a time,
 // in tables of ready-made ANDs. Gene number bit * kVectorWords + word of the block stands in that bit of that word.
-template <int kTables>
 class Lookup {
  public:
+  static constexpr int kTables = 12;
   static constexpr int kTableBits = 5;
   static constexpr int kBits = kTables * kTableBits;
 
-  // Reads a whole vector's worth of patterns, of which the first `count` are real. The tables skip `low_bits`.
-  void build(const Word* patterns, int count, int low_bits) {
-    low_bits_ = low_bits;
+  // Reads a whole vector's worth of patterns, of which the first `count` are real.
+  void build(const Word* patterns, int count) {
+    Bits present;
+    alignas(kVectorBytes) Word winners[kVectorBits];
     for (int word = 0; word < kVectorWords; ++word) {
       const int rows = (count - word + kVectorWords - 1) / kVectorWords;
-      present_[word] = rows >= kWordBits ? ~Word{0} : (Word{1} << rows) - 1;
+      present[word] = rows >= kWordBits ? ~Word{0} : (Word{1} << rows) - 1;
     }
-    transpose([&](int bit) { return ~load<Bits>(patterns + (bit * kVectorWords)); }, winners_);
+    transpose([&](int bit) { return ~load<Bits>(vector_at(patterns, bit)); }, winners);
     for (int index = 0; index < kTables; ++index) {
       Bits* table = tables_[index];
-      table[0] = present_;
+      table[0] = present;
 #pragma GCC unroll 8
       for (int bit = 0; bit < kTableBits; ++bit) {
-        const Bits winners = winners_[low_bits + (index * kTableBits) + bit];
+        const Bits won = load<Bits>(vector_at(winners, (index * kTableBits) + bit));
 #pragma GCC unroll 32
-        for (int lower = 0; lower < 1 << bit; ++lower) table[(1 << bit) + lower] = table[lower] & winners;
+        for (int lower = 0; lower < 1 << bit; ++lower) table[(1 << bit) + lower] = table[lower] & won;
       }
     }
   }
 
-  [[nodiscard]] Bits present() const { return present_; }
-  [[nodiscard]] Bits winners(int bit) const { return winners_[bit]; }
-
   [[nodiscard]] Bits partners(Word pattern, Bits among) const {
-    pattern >>= low_bits_;
 #pragma GCC unroll 16
     for (int index = 0; index < kTables; ++index)
       among &= tables_[index][(pattern >> (index * kTableBits)) & ((1 << kTableBits) - 1)];
@@ -46,9 +43,6 @@ class Lookup {
 
  private:
   Bits tables_[kTables][1 << kTableBits];
-  Bits winners_[kWordBits];
-  Bits present_;
-  Word low_bits_;
 };
 
 }  // namespace fewgenes::FEWGENES_TARGET

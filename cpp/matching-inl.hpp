@@ -107,17 +107,17 @@ class Matching {
     const int last = count_ - 1;
     const SlotPair* const slots = slots_;
     const std::uint16_t* const duels = duels_;
-    const auto slot = [&](std::ptrdiff_t index) { return taken + (index * kVectorWords); };
+    const auto slot = [&](std::ptrdiff_t index) { return vector_at(taken, index); };
     for (int index = 0, count = slot_count_; index < count; ++index) store(slot(index), Bits{});
     for (int at = 0; at < count_ && any(alive);) {
       for (const int stop = lesser(count_, greater(16 + (4 * limit_), at + (at / 2))); at < stop; ++at) {
-        __builtin_prefetch(winners + (static_cast<std::size_t>(duels[lesser(at + 48, last)]) * kBlockWords));
-        const std::size_t duel = duels[at];
+        __builtin_prefetch(row(winners, duels[lesser(at + 48, last)]));
+        const int duel = duels[at];
         Word* positive = slot(slots[duel].positive);
         Word* negative = slot(slots[duel].negative);
         const Bits positive_taken = load<Bits>(positive);
         const Bits negative_taken = load<Bits>(negative);
-        const Bits takes = ~(load<Bits>(winners + (duel * kBlockWords)) | positive_taken | negative_taken);
+        const Bits takes = ~(load<Bits>(row(winners, duel)) | positive_taken | negative_taken);
         store(positive, positive_taken | takes);
         store(negative, negative_taken | takes);
       }

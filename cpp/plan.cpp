@@ -50,13 +50,13 @@ std::vector<Unit> plan_units(const Study& study, int size, int end) {
     for (const Range first : growing_pieces(all, 1, std::max(16, span / 256), 8)) add(first, all);
   } else if (free_genes == 3) {
     // Long pieces give the join more leads to group. The strongest leads are shared out by their second gene.
-    constexpr int kStrongLeads = 32;
+    const int strong_leads = study.budget() > 0 ? 96 : 32;
     for (const Range first : growing_pieces(all, 1, std::clamp(span / 256, 8, 128), 24)) {
-      if (first.begin >= all.begin + kStrongLeads) {
+      if (first.begin >= all.begin + strong_leads) {
         add(first, all);
         continue;
       }
-      const int shortest = study.budget() > 0 ? 1 : kBlockBits / 4;
+      const int shortest = study.budget() > 0 ? 1 + first.begin - all.begin : kBlockBits / 4;
       for (const Range second :
            growing_pieces({first.begin + 1, end}, shortest, span, first.begin < all.begin + 4 ? 2 : 1))
         add(first, second);

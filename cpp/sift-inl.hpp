@@ -12,8 +12,7 @@ constexpr int kStretch = 4;
 
 inline void win_all(const Word* const* winners, const std::uint16_t* duels, int count, Bits* alive) {
   const auto play = [&](int at) {
-    for (int part = 0; part < kStretch; ++part)
-      alive[part] &= load<Bits>(winners[part] + (static_cast<std::size_t>(duels[at]) * kBlockWords));
+    for (int part = 0; part < kStretch; ++part) alive[part] &= load<Bits>(row(winners[part], duels[at]));
   };
   const auto any_alive = [&] { return any(alive[0] | alive[1] | alive[2] | alive[3]); };
   int at = 0;

@@ -23,6 +23,8 @@ constexpr int kVectorBytes = 16;
 #endif
 
 using Bits = Word __attribute__((vector_size(kVectorBytes)));
+using Bytes = signed char __attribute__((vector_size(kVectorBytes)));
+using Tally = unsigned char __attribute__((vector_size(kVectorBytes)));
 using Doubles = double __attribute__((vector_size(kVectorBytes)));
 using Floats = float __attribute__((vector_size(kVectorBytes)));
 using Ints = std::int32_t __attribute__((vector_size(kVectorBytes)));
@@ -43,6 +45,12 @@ void store(Item* to, Vector vector) {
   __builtin_memcpy(to, &vector, sizeof vector);
 }
 
+// Where the vector of this number starts, among words or doubles.
+template <class Item>
+Item* vector_at(Item* items, std::ptrdiff_t index) {
+  return items + (index * kVectorWords);
+}
+
 template <class T>
 T lesser(T a, T b) {
   return a < b ? a : b;
@@ -54,6 +62,13 @@ T greater(T a, T b) {
 }
 
 inline int lowest_bit(Word bits) { return __builtin_ctzll(bits); }
+inline int lowest_bit_or_any(Word bits) {
+#ifdef __BMI__
+  return static_cast<int>(_tzcnt_u64(bits));
+#else
+  return lowest_bit(bits | (Word{1} << (kWordBits - 1)));
+#endif
+}
 inline int count_bits(Word bits) { return __builtin_popcountll(bits); }
 inline int vectors_in(int items, int per_vector) { return (items + per_vector - 1) / per_vector; }
 
@@ -133,21 +148,21 @@ void swap_quadrants(Bits* rows, int count, Word mask) {
 // In each word's lane, transposes the 64 by 64 bits of read(0) ... read(63) into `out`. Eight rows at a time stay in
 // registers through three of the six steps.
 template <class Read>
-void transpose(Read read, Bits* out) {
+void transpose(Read read, Word* out) {
   Bits rows[8];
   for (int first = 0; first < 8; ++first) {
     for (int row = 0; row < 8; ++row) rows[row] = read(first + (8 * row));
     swap_quadrants<32>(rows, 8, 0x00000000FFFFFFFF);
     swap_quadrants<16>(rows, 8, 0x0000FFFF0000FFFF);
     swap_quadrants<8>(rows, 8, 0x00FF00FF00FF00FF);
-    for (int row = 0; row < 8; ++row) out[first + (8 * row)] = rows[row];
+    for (int row = 0; row < 8; ++row) store(vector_at(out, first + (8 * row)), rows[row]);
   }
   for (int first = 0; first < kWordBits; first += 8) {
-    for (int row = 0; row < 8; ++row) rows[row] = out[first + row];
+    for (int row = 0; row < 8; ++row) rows[row] = load<Bits>(vector_at(out, first + row));
     swap_quadrants<4>(rows, 8, 0x0F0F0F0F0F0F0F0F);
     swap_quadrants<2>(rows, 8, 0x3333333333333333);
     swap_quadrants<1>(rows, 8, 0x5555555555555555);
-    for (int row = 0; row < 8; ++row) out[first + row] = rows[row];
+    for (int row = 0; row < 8; ++row) store(vector_at(out, first + row), rows[row]);
   }
 }
 

@@ -60,6 +60,7 @@ Study::Study(const Matrix& matrix, std::span<const bool> is_positive, Options op
     }
   });
   order_genes(showings);
+  if (spare(budget_) > kMaxBranching && options_.max_size > 1) find_levels(team);
 }
 
 StudyView Study::view() const {
@@ -156,6 +157,24 @@ void Study::order_genes(const std::vector<Showing>& showings) {
     kin_[position] = matrix_->original(genes_[position].column);
     next_kin_[position] = std::exchange(latest[kin_[position]], position);
   }
+}
+
+void Study::find_levels(Team& team) {
+  const std::size_t tile_size = static_cast<std::size_t>(classes_.stride) * kLevelTile;
+  const std::size_t tiles = round_up(positions(), kLevelTile) / kLevelTile;
+  levels_ = Buffer<signed char>(tiles * tile_size);
+  team.for_each(tiles, [&](std::size_t tile, int) {
+    for (int lane = 0; lane < kLevelTile; ++lane) {
+      const SignedGene& gene = genes_[std::min((tile * kLevelTile) + lane, genes_.size() - 1)];
+      for (int sample = 0; sample < classes_.stride; ++sample) {
+        const float value = gene.scaled[sample] * gene.balance * (is_positive(sample) ? gene.sign : -gene.sign);
+        const float level = std::clamp((value + (std::abs(value) * 2e-5F)) * kLevelsPerDeviation, -127.0F, 127.0F);
+        const int truncated = static_cast<int>(level);
+        levels_[(tile * tile_size) + (static_cast<std::size_t>(sample) * kLevelTile) + lane] =
+            static_cast<signed char>(truncated + (static_cast<float>(truncated) < level ? 1 : 0));
+      }
+    }
+  });
 }
 
 void Study::add_gene(int column, bool down, const Showing& showing) {

@@ -69,6 +69,9 @@ class Study {
   // The next position of the same kin, or -1.
   [[nodiscard]] int next_kin(int position) const { return next_kin_[position]; }
 
+  // Null unless the scan may allow many errors.
+  [[nodiscard]] const signed char* levels() const { return levels_.data(); }
+
   // The signed gene's largest lead in any duel.
   [[nodiscard]] double best_lead(int position) const { return best_leads_[position]; }
 
@@ -76,6 +79,7 @@ class Study {
   struct Showing;
   Showing lay_out(int column, std::vector<float>& scratch);
   void order_genes(const std::vector<Showing>& showings);
+  void find_levels(Team& team);
   void add_gene(int column, bool down, const Showing& showing);
 
   const Matrix* matrix_;
@@ -84,6 +88,7 @@ class Study {
   Cost budget_ = 0;
   std::vector<int> rows_;
   Buffer<float> scaled_;
+  Buffer<signed char> levels_;
   std::vector<SignedGene> genes_;
   std::vector<double> best_leads_;
   std::vector<int> kin_;

@@ -9,9 +9,15 @@ inline Word* losses_of(const TableView& tables, int position) {
   return tables.losses + (static_cast<std::size_t>(position) * tables.duels.words);
 }
 
-// The vector of winners from position `base` on, for duel 0. Each later duel's is kBlockWords further.
+// The vector of winners from position `base` on, for duel 0.
 inline Word* winners_from(const TableView& tables, int base) {
   return tables.winners + (base / kBlockBits * tables.block_stride) + (base % kBlockBits / kWordBits);
+}
+
+// The same for another duel.
+template <class Item>
+Item* row(Item* winners, std::ptrdiff_t duel) {
+  return winners + (duel * kBlockWords);
 }
 
 inline float* lead_parts_of(const TableView& tables, int position) {
@@ -48,10 +54,10 @@ inline void fill_losses(const StudyView& study, const TableView& tables, int fir
     per_range[lane] = gene.per_range;
   }
   for (int index = 0; index < duels.sample_count; ++index) {
-    const int row = study.rows[duels.samples[index]];
+    const int source = study.rows[duels.samples[index]];
     Doubles sample;
-    for (int lane = 0; lane < kVectorWords; ++lane) sample[lane] = values[lane][row];
-    store(scratch + (static_cast<std::size_t>(index) * kVectorWords), sample * sign);
+    for (int lane = 0; lane < kVectorWords; ++lane) sample[lane] = values[lane][source];
+    store(vector_at(scratch, index), sample * sign);
     if (tables.lead_parts == nullptr) continue;
     // The room for rounding is relative, so that ties at a gene's centre stay losses.
     constexpr double kRounding = 1e-6;
@@ -63,9 +69,7 @@ inline void fill_losses(const StudyView& study, const TableView& tables, int fir
     store(lead_parts_of(tables, first) + (static_cast<std::size_t>(index) * kClassPadding),
           __builtin_convertvector(greater(bound, Doubles{} - 4), Halves));
   }
-  const auto sample = [&](int index) {
-    return load<Doubles>(scratch + (static_cast<std::size_t>(index) * kVectorWords));
-  };
+  const auto sample = [&](int index) { return load<Doubles>(vector_at(scratch, index)); };
   for (int word = 0; word < duels.words; ++word) {
     Bits lost{};
     Bits bit = Bits{} + 1;
@@ -87,12 +91,12 @@ inline void fill_block(const StudyView& study, const TableView& tables, int bloc
     }
   }
   Word* winners = winners_from(tables, base);
-  Bits won[kWordBits];
+  alignas(kVectorBytes) Word won[kVectorBits];
   for (int part = 0; part < kBlockWords; ++part) {
     for (int word = 0; word * kWordBits < tables.duels.count; word += kVectorWords) {
       transpose([&](int bit) { return ~load<Bits>(losses_of(tables, base + (part * kWordBits) + bit) + word); }, won);
       for (int index = 0; index < lesser(kVectorBits, tables.duels.count - (word * kWordBits)); ++index) {
-        winners[(((word * kWordBits) + index) * kBlockWords) + part] = won[index % kWordBits][index / kWordBits];
+        row(winners, (word * kWordBits) + index)[part] = vector_at(won, index % kWordBits)[index / kWordBits];
       }
     }
   }
@@ -103,10 +107,8 @@ inline void find_mixture_patterns(const TableView& tables, const Mixture* mixtur
                                   Word* patterns) {
   for (int first = range.begin / kLanes * kLanes; first < range.end; first += kLanes) {
     const float* parts = lead_parts_of(tables, first);
-    const auto lead = [&](Duel duel) {
-      return load<Floats>(parts + (duel.positive * kClassPadding)) +
-             load<Floats>(parts + (duel.negative * kClassPadding));
-    };
+    const auto part = [&](std::ptrdiff_t sample) { return load<Floats>(parts + (sample * kClassPadding)); };
+    const auto lead = [&](Duel duel) { return part(duel.positive) + part(duel.negative); };
     const auto half_pattern = [&](int from) {
       Ints lost{};
       for (int at = from; at < lesser(from + (kMixtures / 2), count); ++at) {

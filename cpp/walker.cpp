@@ -28,6 +28,7 @@ Walker::Walker(const Study& study, const Kernel& kernel, const Stage& stage, Fin
   const std::size_t room = 2 * static_cast<std::size_t>(study.positions() + kBlockBits);
   patterns_ = Buffer<Word>(room, 0);
   members_ = Buffer<int>(room, 0);
+  sets_ = Buffer<Word>(std::size_t{4} * words_for(study.positions()), 0);
   mixture_patterns_ = Buffer<Word>(room, 0);
 }
 
@@ -153,7 +154,8 @@ void Walker::join_group(std::span<const int> leads, const Word* allowed, Range s
                                                       .sink = this,
                                                       .patterns = patterns_.data(),
                                                       .members = members_.data(),
-                                                      .mixture_patterns = mixture_patterns_.data()});
+                                                      .mixture_patterns = mixture_patterns_.data(),
+                                                      .sets = sets_.data()});
   stage_.sieve->group_size().adapt_to(effort, leads.size());
   if (effort.declined) {
     join_group(leads.first(leads.size() / 2), allowed, second_last);
