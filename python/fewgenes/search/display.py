@@ -35,7 +35,7 @@ def headline(result: ScanResult) -> str:
 
 def finding(result: ScanResult, size: int) -> str:
     """How many panels of one size there are."""
-    count, n_listed = result.counts[size], int((result.rows.size == size).sum())
+    count, n_listed = result.counts[size], (result.abridges or result.listed)[size]
     errors = result.options.max_errors
     what = "with no error" if errors == 0 else "" if errors is None else f"with at most {counted(errors, 'error')}"
     if count is None:
@@ -53,7 +53,7 @@ def luck(result: ScanResult, size: int) -> str:
     like = f"with at most {counted(errors, 'error')}" if errors else "with no error"
     opening = f"Shuffled labels give on average at most {amount} {like}"
     if bound >= RULES_OUT_LUCK:
-        return f"{opening}; that bound is too loose to rule luck out, and only a permutation test can tell."
+        return f"{opening}; that bound is too loose to rule luck out."
     if result.data.made_with_labels or result.data.groups is not None:
         reason = "the labels went into the values" if result.data.made_with_labels else "the samples come in groups"
         return f"{opening}, but that says little here, since {reason}."
@@ -85,7 +85,7 @@ def remarks(result: ScanResult) -> list[str]:
 def why_none(result: ScanResult, size: int | None) -> str:
     options = result.options
     if size is not None and size not in result.counts:
-        return f"The scan covered panels of 1 to {options.max_size} genes, not of {size}."
+        return f"The scan covered panels of 1 to {options.max_size} genes, not of {size!r}."
     if options.top == 0 and any(count for each, count in result.counts.items() if size in (None, each)):
         return "The scan only counted its panels (top=0). Give top a number above 0 to list them."
     nothing = f"No {NOUNS[size] if size else 'panel'} was found"
@@ -129,8 +129,8 @@ def as_text(result: ScanResult, most: int = 5, *, with_test: bool = True) -> str
     for sentences, table in _sections(result, most):
         blocks.append("\n".join(sentences + ([table.to_string()] if len(table) else [])))
     blocks += ["\n".join(lines) for lines in (best_lines(result), remarks(result)) if lines]
-    if with_test and (test := _kept_test(result)):
-        blocks.append(repr(test))
+    if with_test and (test := _test_or_advice(result)):
+        blocks.append(str(test))
     return "\n\n".join(blocks)
 
 
@@ -140,16 +140,20 @@ def as_html(result: ScanResult, most: int = 5) -> str:
         parts.append(f"<p>{escape(' '.join(sentences))}</p>{table.to_html() if len(table) else ''}")
     for lines in (best_lines(result), remarks(result)):
         parts.append(f"<p>{'<br>'.join(map(escape, lines))}</p>")
-    if test := _kept_test(result):
-        parts.append(test._repr_html_())
+    if test := _test_or_advice(result):
+        parts.append(f"<p>{test}</p>" if isinstance(test, str) else test._repr_html_())
     # These classes keep Jupyter from reading a $ in a name as mathematics.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
-def _kept_test(result: ScanResult) -> PermutationTest | None:
-    from fewgenes.validation.verdict import kept_test
+def _test_or_advice(result: ScanResult) -> PermutationTest | str | None:
+    from fewgenes.validation.verdict import kept_test, sizes_in_doubt
 
-    return kept_test(result)
+    if test := kept_test(result):
+        return test
+    if result.partial or result.data.made_with_labels or not sizes_in_doubt(result):
+        return None
+    return "To learn whether these panels are luck, run fewgenes.permutation_test."
 
 
 def _sections(result: ScanResult, most: int) -> list[tuple[list[str], pd.DataFrame]]:

@@ -15,7 +15,7 @@ from fewgenes import _core
 from fewgenes.data.coerce import as_dataset
 from fewgenes.data.wording import counted
 from fewgenes.search.display import NOUNS
-from fewgenes.search.machine import thread_count
+from fewgenes.search.machine import scanning_threads, thread_count
 from fewgenes.search.options import ScanOptions
 from fewgenes.search.pacing import strata
 from fewgenes.search.plan import Plan, check_shard
@@ -76,7 +76,7 @@ def estimate(
 
 
 def project(problem: Problem, threads: int, shard: tuple[int, int] = (0, 1)) -> Estimate:
-    began = time.perf_counter()
+    began, threads = time.perf_counter(), scanning_threads(threads)
     scan = _core.Scan(problem.matrix(threads), problem.is_positive, problem.core_options(), threads, heed_signals)
     set_up = time.perf_counter() - began
     sampler, n_required = _Sampler(scan, threads), len(problem.required)

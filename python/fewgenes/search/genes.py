@@ -19,18 +19,19 @@ def find_genes(data: Dataset, names: Iterable[Hashable], option: str) -> list[in
     if not wanted:
         return []
     # Files and the command line give text, whatever the ids are.
-    by_id = {str(gene): [column] for column, gene in enumerate(data.X.columns)}
-    by_symbol = defaultdict(list)
+    ids, by_id, by_symbol = data.X.columns.tolist(), defaultdict(list), defaultdict(list)
+    for column, gene in enumerate(ids):
+        by_id[str(gene)].append(column)
     if "symbol" in data.genes:
         for column, symbol in enumerate(data.genes["symbol"]):
             if isinstance(symbol, str):
                 by_symbol[symbol].append(column)
     columns, unknown = set(), []
-    for name in map(str, wanted):
-        if option == "exclude":
-            found = by_id.get(name, []) + by_symbol.get(name, [])
-        else:
-            found = by_id.get(name) or by_symbol.get(name, [])
+    for gene in wanted:
+        name = str(gene)
+        # 1 and "1" may both be ids.
+        own = sorted(by_id.get(name, []), key=lambda column: ids[column] != gene)[:1]
+        found = own + by_symbol.get(name, []) if option == "exclude" else own or by_symbol.get(name, [])
         if not found:
             unknown.append(name)
         elif option == "require" and len(found) > 1:
@@ -43,13 +44,19 @@ def find_genes(data: Dataset, names: Iterable[Hashable], option: str) -> list[in
         known = {name.casefold(): name for name in [*by_id, *by_symbol]}
         close = [known[name] for name in get_close_matches(unknown[0].casefold(), known, cutoff=0.8)]
         hint = f" Did you mean {listed(close)}?" if close else " Check the spelling, and that no filter removed it."
+        if unknown[0].endswith((".txt", ".csv", ".tsv")):
+            hint = " To read genes from a file, pass it as a pathlib.Path."
         raise ValueError(f"Unknown gene in {option}: {listed(unknown)}.{hint}")
     return sorted(columns)
 
 
 def read_gene_list(path: str | PathLike[str]) -> list[str]:
     """One gene a line. Blank lines and those that start with # are skipped."""
-    lines = (line.strip().strip('"') for line in Path(path).read_text(encoding="utf-8-sig").splitlines())
+    try:
+        text = Path(path).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise ValueError(f"The gene list {path} is not UTF-8 text. Save it as that, with one gene a line.") from None
+    lines = (line.strip().strip('"') for line in text.splitlines())
     genes = [line for line in lines if line and not line.startswith("#")]
     if not genes:
         raise ValueError(f"The gene list {path} is empty.")

@@ -59,6 +59,8 @@ def write_rule(
     """
     reach = abs(intercept) + sum(abs(weight) * size for weight, size in zip(weights, sizes, strict=True))
     digits = next((digits for digits in range(4, 17) if 5 * reach / 10**digits < gap), 17)
+    if len(weights) == 1 and weights[0]:
+        return f"{positive} if {names[0]} {'>' if weights[0] > 0 else '<'} {0 - intercept / weights[0]:.{digits}g}"
     terms = " ".join(
         f"{'-' if weight < 0 else '+'} {abs(weight):.{digits}g} * {name}"
         for name, weight in zip(names, weights, strict=True)

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from fewgenes.search.display import why_none
+
 if TYPE_CHECKING:
     from fewgenes.search.result import ScanResult
     from fewgenes.search.rows import Rows
@@ -67,4 +69,6 @@ def recurring_genes(result: ScanResult, size: int | None) -> pd.DataFrame:
 
 
 def _of_size(result: ScanResult, size: int | None) -> Rows:
+    if size is not None and size not in result.counts:
+        raise ValueError(why_none(result, size))
     return result.rows if size is None else result.rows[result.rows.size == size]

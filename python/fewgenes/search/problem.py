@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 
 from fewgenes import _core
 from fewgenes.data.classes import choose_classes
+from fewgenes.data.coerce import name_cell
 from fewgenes.data.dataset import Dataset
 from fewgenes.data.wording import counted, listed
 from fewgenes.search.genes import find_genes
 from fewgenes.search.options import ScanOptions
 
 _COPY_VALUES = 1 << 16
+_LARGEST_VALUE = 1e150
 
 
 def heed_signals() -> None:
@@ -91,7 +93,16 @@ class Problem:
         )
 
     def matrix(self, threads: int, poll: Callable[[], object] | None = heed_signals) -> _core.Matrix:
-        return _core.Matrix(gene_major(self.data.X.to_numpy()), threads, poll)
+        values = gene_major(self.data.X.to_numpy())
+        try:
+            return _core.Matrix(values, threads, poll)
+        except ValueError as refusal:
+            # The core has looked at every value anyway, but knows no names.
+            row, column = np.unravel_index(np.abs(values).argmax(), values.shape)
+            if abs(values[row, column]) <= _LARGEST_VALUE:
+                raise
+            cell = name_cell(self.data.X, int(row), int(column))
+            raise ValueError(f"{cell} is {values[row, column]:g}, and {refusal}. Take logs or rescale it.") from None
 
     def hashes(self, matrix: _core.Matrix) -> dict[str, str]:
         """What tells this input from another."""
