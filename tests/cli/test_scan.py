@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import fewgenes as fg
+from fewgenes.validation import verdict
 from long_runs import assert_same, noise
 from planted import planted
 
@@ -79,11 +80,17 @@ def test_suspects_and_recurring_genes_are_shown_and_written(scan):
     assert Path("out/recurring_genes.tsv").exists()
 
 
+def test_the_verdict_and_the_report_come_last(scan):
+    done = scan("--max-errors", 2, "--out", "out")
+    assert done.stdout.endswith(f"\n{verdict.summary(fg.load('out'))}\n")
+    assert done.stderr.endswith("report.html\n")
+
+
 def test_a_scan_that_finds_nothing_gives_a_command_that_works(scan, cli):
     command = write_study(*noise(40, 10), name="it's $here.csv")
     done = cli(*command, "--top", "all", "--count", "--max-errors=0", "--out", "my out")
     assert (done.returncode, "No panel was found" in done.stdout) == (0, True)
-    program, *arguments = shlex.split(done.stdout.splitlines()[-1])
+    program, *arguments = shlex.split(done.stdout.partition(", run:\n")[2].splitlines()[0])
     assert (program, arguments[1], arguments[-2:]) == ("fewgenes", "it's $here.csv", ["--max-errors", "any"])
     assert cli(*arguments).returncode == 0
     assert fg.load("my out-any").best().errors > 0

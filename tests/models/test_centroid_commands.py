@@ -77,3 +77,9 @@ def test_model_one_takes_units_from_the_written_planes_and_is_not_cross_validate
     refusal = cli("evaluate", *flags)
     assert refusal.returncode == 2
     assert "Model one cannot be cross-validated" in refusal.stderr
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-array-effect"]], ids=str)
+def test_the_array_effect_can_be_turned_off(cli, cohorts, flags):
+    assert cli("fit", *TRAINING, "--model", "prototype", *flags, "--out", "model.json").returncode == 0
+    assert fg.load_model("model.json").estimator.array_effect == (not flags)

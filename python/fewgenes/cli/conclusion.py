@@ -1,4 +1,4 @@
-"""How a scan on the command line ends: the panels, whether they beat chance, and the report."""
+"""How a scan on the command line ends: whether the panels beat chance, and the report."""
 
 import sys
 from pathlib import Path
@@ -33,16 +33,14 @@ def conclude(
     comparisons: int = 1,
     client: Any = None,
 ) -> None:
-    """Print the result, test it against chance, and write `report.html` into `out`, where it has been saved.
+    """Give a printed result's verdict on chance, and write `report.html` into `out`, where it has been saved.
 
     `data` is the whole prepared Dataset; with None, as after a merge, no shuffles are run. `shuffles` is None if the
     user did not say. The result may be one of several `comparisons`, which then share the time for unasked shuffles.
     """
-    from fewgenes.search.display import as_text
     from fewgenes.validation import verdict
 
-    # The panels come first, so that neither a long test nor Ctrl-C keeps them from the user.
-    print(as_text(result.abridged(), with_test=False), flush=True)
+    sys.stdout.flush()  # neither a long test nor Ctrl-C may keep the panels from the user
     try:
         if data is not None and not result.partial:
             if shuffles:

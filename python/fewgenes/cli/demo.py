@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fewgenes.cli.conclusion import conclude
+from fewgenes.cli.scan import note_serial_build
 
 if TYPE_CHECKING:
     from fewgenes.search.result import ScanResult
@@ -22,17 +23,20 @@ def demo(
     """Scan the bundled leukemia data for genes, pairs and triples, and write a report."""
     from fewgenes.data.account import account
     from fewgenes.data.datasets import leukemia
+    from fewgenes.search.display import as_text
     from fewgenes.search.machine import thread_count
     from fewgenes.search.scanning import scan
     from fewgenes.validation.permutation import prepare, run_test, up_to
 
     data, threads, out = leukemia(), thread_count(None), out.expanduser()
     print(f"{account(data)}\n", file=sys.stderr)
+    note_serial_build()
     result = scan(data, max_size=3, positive="AML")
     _check_free(out, result)
     # One shuffle of the triples would take longer than the whole demo.
     run_test(result, up_to(prepare(result, data, threads), 2), _SHUFFLES, 0, "labels", threads, False)
     result.save(out, force=True)
+    print(as_text(result, with_test=False))
     conclude(result, data, shuffles=0, seed=0, threads=threads, out=out)
 
 

@@ -2,7 +2,7 @@
 
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,6 +44,7 @@ class Ending:
 
     out: "Folder | None"
     test: dict[str, Any]
+    with_any_errors: str | None = None  # the user's command, changed to allow errors
 
     def finished(self, result: Any, data: "Dataset | None", kept_in: "Folder | None" = None) -> None:
         """`kept_in` is the folder in which the scan left its result, if any."""
@@ -83,17 +84,19 @@ class Ending:
                 self._show_one(each, data, None if out is None else out / name, len(result))
                 print(f"\n{'-' * 80}\n")
         print(result)
+        if len(result) > 1:
+            self._suggest_errors(result.values())
 
     def _show_one(self, result: "ScanResult", data: "Dataset | None", out: Path | None, comparisons: int = 1) -> None:
         from fewgenes.data.export import write_table
-        from fewgenes.search.display import headline
+        from fewgenes.search.display import as_text, headline
 
         if result.shard is not None and result.shard.finished and result.partial:
             print(headline(result))
             print(f"Shard {result.shard.index}/{result.shard.of} has finished. Join all with `fewgenes merge`.")
             return
         best = result.abridged()
-        conclude(best, data, out=out, comparisons=comparisons, **self.test)
+        print(as_text(best, with_test=False))
         tables = {"recurring_genes": best.recurring_genes()}
         if best.options.max_errors != 0:
             tables["suspects"] = best.suspects()
@@ -107,6 +110,16 @@ class Ending:
                 f"{where}The text, tables and report cover the best {max(best.listed.values()):,} of each size.",
                 file=sys.stderr,
             )
+        if comparisons == 1:
+            self._suggest_errors([result])
+        conclude(best, data, out=out, comparisons=comparisons, **self.test)
+
+    def _suggest_errors(self, results: Iterable["ScanResult"]) -> None:
+        """Where a whole scan found nothing, give the command that finds the best imperfect panels."""
+        if self.with_any_errors and any(
+            result.options.max_errors is not None and set(result.counts.values()) == {0} for result in results
+        ):
+            print(f"\nTo find the best imperfect panels, run:\n  {self.with_any_errors}")
 
 
 def _print_patterns(

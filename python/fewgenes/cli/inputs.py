@@ -9,24 +9,20 @@
 All three print the opening account to standard error.
 """
 
-import inspect
 import sys
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, is_dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from enum import StrEnum
-from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from fewgenes.cli.flags import flag
+
 if TYPE_CHECKING:
     from fewgenes.data.dataset import Dataset
     from fewgenes.data.preprocessing import Step
-
-
-def _flag(text: str, metavar: str) -> Any:
-    return typer.Option(help=text, metavar=metavar, show_default=False)
 
 
 class SamplesIn(StrEnum):
@@ -44,19 +40,19 @@ class Source:
     """What to read. The fields are the arguments of `fewgenes.read`."""
 
     matrix: Annotated[Path, typer.Argument(help="Text table, xlsx, Parquet, GCT, RES, GEO, ARFF or h5ad file.")]
-    labels: Annotated[Path | None, _flag("Sample table, CLS file or GEO series matrix.", "FILE")] = None
-    label_column: Annotated[str | None, _flag("The column of labels, in either file.", "NAME")] = None
-    label_pattern: Annotated[str | None, _flag("Take labels from sample names, as in '^(.+)_'.", "REGEX")] = None
-    group_column: Annotated[str | None, _flag("The column that names each sample's patient.", "NAME")] = None
-    where: Annotated[list[str] | None, _flag("Keep only such samples; repeatable.", "COLUMN=VALUE")] = None
-    drop: Annotated[list[str] | None, _flag("Leave out a row or column; * is a wildcard; repeatable.", "NAME")] = None
-    annotation: Annotated[Path | None, _flag("Gene symbols: a GEO platform table or two columns.", "FILE")] = None
-    layer: Annotated[str | None, _flag("The layer of an h5ad file, or 'raw'.", "NAME")] = None
-    sheet: Annotated[str | None, _flag("The workbook's sheet that holds the matrix.", "NAME")] = None
-    label_sheet: Annotated[str | None, _flag("The workbook's sheet that holds the labels.", "NAME")] = None
-    id_column: Annotated[str | None, _flag("The column of sample ids, if it is in doubt.", "NAME")] = None
-    samples_in: Annotated[SamplesIn | None, _flag("Where the samples are, if it is in doubt.", "rows|columns")] = None
-    decimal: Annotated[str | None, _flag("The decimal mark, if it is in doubt.", ".|,")] = None
+    labels: Annotated[Path | None, flag("Sample table, CLS file or GEO series matrix.", "FILE")] = None
+    label_column: Annotated[str | None, flag("The column of labels, in either file.", "NAME")] = None
+    label_pattern: Annotated[str | None, flag("Take labels from sample names, as in '^(.+)_'.", "REGEX")] = None
+    group_column: Annotated[str | None, flag("The column that names each sample's patient.", "NAME")] = None
+    where: Annotated[list[str] | None, flag("Keep only such samples; repeatable.", "COLUMN=VALUE")] = None
+    drop: Annotated[list[str] | None, flag("Leave out a row or column; * is a wildcard; repeatable.", "NAME")] = None
+    annotation: Annotated[Path | None, flag("Gene symbols: a GEO platform table or two columns.", "FILE")] = None
+    layer: Annotated[str | None, flag("The layer of an h5ad file, or 'raw'.", "NAME")] = None
+    sheet: Annotated[str | None, flag("The workbook's sheet that holds the matrix.", "NAME")] = None
+    label_sheet: Annotated[str | None, flag("The workbook's sheet that holds the labels.", "NAME")] = None
+    id_column: Annotated[str | None, flag("The column of sample ids, if it is in doubt.", "NAME")] = None
+    samples_in: Annotated[SamplesIn | None, flag("Where the samples are, if it is in doubt.", "rows|columns")] = None
+    decimal: Annotated[str | None, flag("The decimal mark, if it is in doubt.", ".|,")] = None
 
     def read(self, **leniency: Any) -> "Dataset":
         from fewgenes.data.reading import assemble
@@ -69,18 +65,18 @@ class Source:
 class Preparation:
     """How to preprocess. The steps run in the order of the fields."""
 
-    max_missing: Annotated[float | None, _flag("With --impute, drop genes missing in a larger share.", "SHARE")] = None
-    min_count: Annotated[float | None, _flag("Keep genes that reach this count in some sample.", "N")] = None
-    min_detected: Annotated[float | None, _flag("Keep genes detected in this share of samples.", "SHARE")] = None
-    floor: Annotated[float | None, _flag("Raise smaller values to this.", "X")] = None
-    ceiling: Annotated[float | None, _flag("Lower larger values to this.", "X")] = None
-    min_range: Annotated[float | None, _flag("Keep genes whose max - min is at least this (Grate).", "X")] = None
-    min_fold: Annotated[float | None, _flag("Keep genes whose max / min is above this (Golub).", "X")] = None
-    min_difference: Annotated[float | None, _flag("Keep genes whose max - min is above this (Golub).", "X")] = None
+    max_missing: Annotated[float | None, flag("With --impute, drop genes missing in a larger share.", "SHARE")] = None
+    min_count: Annotated[float | None, flag("Keep genes that reach this count in some sample.", "N")] = None
+    min_detected: Annotated[float | None, flag("Keep genes detected in this share of samples.", "SHARE")] = None
+    floor: Annotated[float | None, flag("Raise smaller values to this.", "X")] = None
+    ceiling: Annotated[float | None, flag("Lower larger values to this.", "X")] = None
+    min_range: Annotated[float | None, flag("Keep genes whose max - min is at least this (Grate).", "X")] = None
+    min_fold: Annotated[float | None, flag("Keep genes whose max / min is above this (Golub).", "X")] = None
+    min_difference: Annotated[float | None, flag("Keep genes whose max - min is above this (Golub).", "X")] = None
     log2: Annotated[bool, typer.Option("--log2", help="Take log2.")] = False
     log10: Annotated[bool, typer.Option("--log10", help="Take log10.")] = False
     log_cpm: Annotated[bool, typer.Option("--log-cpm", help="Turn counts into log2(1 + counts per million).")] = False
-    impute: Annotated[Imputation | None, _flag("Fill in missing values.", "knn|class-mean")] = None
+    impute: Annotated[Imputation | None, flag("Fill in missing values.", "knn|class-mean")] = None
     neighbours: Annotated[int, typer.Option(help="How many samples --impute knn averages.", metavar="K")] = 5
     standardize_samples: Annotated[
         bool,
@@ -97,27 +93,6 @@ class Preparation:
         if options.pop("as_is") and self.log_cpm:
             raise ValueError("--as-is and --log-cpm contradict each other; choose one.")
         return recipe(**options)
-
-
-def with_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of each dataclass parameter as flags, and hand the command the filled dataclass."""
-    own = inspect.signature(command, eval_str=True).parameters
-    bundles: dict[str, Any] = {name: own[name].annotation for name in own if is_dataclass(own[name].annotation)}
-    parts = {name: inspect.signature(bundle).parameters for name, bundle in bundles.items()}
-
-    @wraps(command)
-    def run(**flags: Any) -> None:
-        filled = {name: bundles[name](**{key: flags.pop(key) for key in parts[name]}) for name in bundles}
-        command(**filled, **flags)
-
-    flat = [
-        parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-        for name in own
-        for parameter in (parts[name].values() if name in parts else [own[name]])
-    ]
-    run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
-    return run
 
 
 def load_prepared(

@@ -1,21 +1,11 @@
 """`fewgenes inspect`."""
 
-from typing import Annotated
-
-import typer
-
-from fewgenes.cli.inputs import Preparation, Source, with_flags
+from fewgenes.cli.flags import Negative, Positive, with_flags
+from fewgenes.cli.inputs import Preparation, Source
 
 
 @with_flags
-def inspect(
-    source: Source,
-    preparation: Preparation,
-    positive: Annotated[str | None, typer.Option(help="The class to tell from the rest.", metavar="CLASS")] = None,
-    negative: Annotated[
-        list[str] | None, typer.Option(help="A class to compare it with; repeatable.", metavar="CLASS")
-    ] = None,
-) -> None:
+def inspect(source: Source, preparation: Preparation, positive: Positive = None, negative: Negative = None) -> None:
     """Show how files are read, and what a scan would see."""
     from fewgenes.data.survey import survey
 

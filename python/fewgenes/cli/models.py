@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from fewgenes.cli.inputs import Preparation, Source, load_cohort, load_unprepared, with_flags
+from fewgenes.cli.flags import Negative, Positive, flag, with_flags
+from fewgenes.cli.inputs import Preparation, Source, load_cohort, load_unprepared
 
 if TYPE_CHECKING:
     from fewgenes.data.dataset import Dataset
@@ -25,32 +26,29 @@ class Kind(StrEnum):
     prototype = "prototype"
 
 
-def _option(text: str, metavar: str, *names: str) -> Any:
-    return typer.Option(*names, help=text, metavar=metavar, show_default=False)
-
-
 @dataclass(frozen=True)
 class Classifier:
     """Which classifier; the other fields are its parameters, and None leaves one at its default."""
 
     model: Annotated[Kind, typer.Option(help="The classifier.")] = Kind.panel
-    max_size: Annotated[int | None, _option("panel: the most genes in a panel.  [default: 2]", "N")] = None
-    n_panels: Annotated[int | None, _option("panel: how many panels vote.  [default: 1]", "N")] = None
-    max_errors: Annotated[int | None, _option("panel: the most training errors.  [default: as needed]", "N")] = None
-    min_margin: Annotated[float | None, _option("panel: the margin that a panel must exceed.", "X")] = None
-    require: Annotated[list[str] | None, _option("panel: genes to use; repeatable.", "GENE|FILE")] = None
-    exclude: Annotated[list[str] | None, _option("panel: genes not to use; repeatable.", "GENE|FILE")] = None
-    direction: Annotated[str | None, _option("panel: 'up' takes only genes raised in the class.", "any|up")] = None
-    threads: Annotated[int | None, _option("panel: how many threads scan.", "N")] = None
-    scale: Annotated[str | None, _option("panel, liknon: the unit of the margin.", "zscore|none")] = None
-    C: Annotated[float | None, _option("liknon: the price of slack; lower gives fewer genes.", "X", "--C")] = None
-    units: Annotated[list[int] | None, _option("som-fcm: a map unit, for model one; repeatable.", "N")] = None
-    shape: Annotated[tuple[int, int] | None, _option("som-fcm: the map's size.", "ROWS COLUMNS")] = None
-    units_per_class: Annotated[int | None, _option("som-fcm: the best units to draw markers from.", "N")] = None
-    percentile: Annotated[float | None, _option("som-fcm: the score above which genes are markers.", "X")] = None
-    fuzzifier: Annotated[float | None, _option("som-fcm: how soft the memberships are.", "X")] = None
-    markers_per_class: Annotated[int | None, _option("prototype: how many markers a class gets.", "N")] = None
-    min_subgroup_size: Annotated[int | None, _option("prototype: the fewest samples in a subgroup.", "N")] = None
+    max_size: Annotated[int | None, flag("panel: the most genes in a panel.  [default: 2]", "N")] = None
+    n_panels: Annotated[int | None, flag("panel: how many panels vote.  [default: 1]", "N")] = None
+    max_errors: Annotated[int | None, flag("panel: the most training errors.  [default: as needed]", "N")] = None
+    min_margin: Annotated[float | None, flag("panel: the margin that a panel must exceed.", "X")] = None
+    require: Annotated[list[str] | None, flag("panel: genes to use; repeatable.", "GENE|FILE")] = None
+    exclude: Annotated[list[str] | None, flag("panel: genes not to use; repeatable.", "GENE|FILE")] = None
+    direction: Annotated[str | None, flag("panel: 'up' takes only genes raised in the class.", "any|up")] = None
+    threads: Annotated[int | None, flag("panel: how many threads scan.", "N")] = None
+    scale: Annotated[str | None, flag("panel, liknon: the unit of the margin.", "zscore|none")] = None
+    C: Annotated[float | None, flag("liknon: the price of slack; lower gives fewer genes.", "X", "--C")] = None
+    units: Annotated[list[int] | None, flag("som-fcm: a map unit, for model one; repeatable.", "N")] = None
+    shape: Annotated[tuple[int, int] | None, flag("som-fcm: the map's size.", "ROWS COLUMNS")] = None
+    units_per_class: Annotated[int | None, flag("som-fcm: the best units to draw markers from.", "N")] = None
+    percentile: Annotated[float | None, flag("som-fcm: the score above which genes are markers.", "X")] = None
+    fuzzifier: Annotated[float | None, flag("som-fcm: how soft the memberships are.", "X")] = None
+    markers_per_class: Annotated[int | None, flag("prototype: how many markers a class gets.", "N")] = None
+    min_subgroup_size: Annotated[int | None, flag("prototype: the fewest samples in a subgroup.", "N")] = None
+    array_effect: Annotated[bool | None, flag("prototype: remove each sample's mean (the default).")] = None
     seed: Annotated[int, typer.Option(help="Seeds everything that is random.", metavar="N")] = 0
 
     def build(self) -> Any:
@@ -77,8 +75,6 @@ def _writable(path: Path) -> Path:
     return path
 
 
-Positive = Annotated[str | None, _option("The class to tell from the rest.", "CLASS")]
-Negative = Annotated[list[str] | None, _option("A class to compare it with; repeatable.", "CLASS")]
 StoredModel = Annotated[Path, typer.Argument(help="A model from `fewgenes fit`.", metavar="MODEL.json")]
 NewModel = Annotated[
     Path, typer.Option(help="The model; tables and figures go beside it.", metavar="MODEL.json", callback=_writable)
@@ -95,7 +91,7 @@ def evaluate(
     cv: Annotated[int, typer.Option(help="The number of folds.", metavar="N")] = 5,
     repeats: Annotated[int, typer.Option(help="How often the folds are drawn.", metavar="N")] = 1,
     baselines: Annotated[bool, typer.Option(help="Also the best single gene and an L1 logistic regression.")] = True,
-    out: Annotated[Path | None, _option("Write the tables and the ROC curve here.", "DIR")] = None,
+    out: Annotated[Path | None, flag("Write the tables and the ROC curve here.", "DIR")] = None,
 ) -> None:
     """Cross-validate a classifier, choosing its genes afresh in each fold."""
     from fewgenes.validation import evaluation
@@ -135,7 +131,7 @@ def predict(
     source: Source,
     preprocessed: Annotated[bool, typer.Option("--preprocessed", help="Skip the model's preprocessing.")] = False,
     check_scale: Annotated[bool, typer.Option(help="Refuse data on an evidently different scale.")] = True,
-    out: Annotated[Path | None, _option("Write the predictions here, not to standard output.", "FILE")] = None,
+    out: Annotated[Path | None, flag("Write the predictions here, not to standard output.", "FILE")] = None,
 ) -> None:
     """Classify new samples with a saved model; with labels, also say how well it does."""
     from fewgenes.data.export import write_table

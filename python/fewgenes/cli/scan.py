@@ -1,7 +1,9 @@
 """`fewgenes scan`."""
 
+import re
 import shlex
 import sys
+import warnings
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from enum import StrEnum
@@ -12,7 +14,8 @@ import typer
 
 from fewgenes.cli.conclusion import check_shuffles
 from fewgenes.cli.ending import Ending, Force, output_folder
-from fewgenes.cli.inputs import Preparation, Source, load_prepared, with_flags
+from fewgenes.cli.flags import Negative, Positive, flag, with_flags
+from fewgenes.cli.inputs import Preparation, Source, load_prepared
 
 if TYPE_CHECKING:
     from fewgenes.data.dataset import Dataset
@@ -23,29 +26,25 @@ class Against(StrEnum):
     each = "each"
 
 
-def _flag(text: str, metavar: str | None = None, *names: str, default: bool = False) -> Any:
-    return typer.Option(*names, help=text, metavar=metavar, show_default=default)
-
-
 @dataclass(frozen=True)
 class Search:
     """What to find. The fields are the options of `fewgenes.scan`."""
 
-    positive: Annotated[str | None, _flag("The class to tell from the rest.", "CLASS")] = None
-    negative: Annotated[list[str] | None, _flag("A class to compare it with; repeatable.", "CLASS")] = None
-    against: Annotated[Against | None, _flag("Scan every class, against the rest or each other.", "rest|each")] = None
-    max_size: Annotated[int, _flag("The most genes in a panel, up to 4.", "N", default=True)] = 2
-    top: Annotated[str, _flag("Keep the best so many of each size; 0 only counts.", "N|all", default=True)] = "1000"
-    count: Annotated[bool, _flag("Also count every panel, which takes longer.", None, "--count")] = False
-    max_errors: Annotated[str, _flag("Allow so many misclassified samples.", "N|any", default=True)] = "0"
-    balanced: Annotated[bool | None, _flag("With --max-errors any, weigh the classes equally (the default).")] = None
-    min_margin: Annotated[float, _flag("The margin that a panel must exceed.", "X", default=True)] = 0.0
-    minimal: Annotated[bool, _flag("List a panel only if it errs less than its parts.", default=True)] = True
-    scale: Annotated[str | None, _flag("Measure margins in standard deviations.", "zscore")] = None
-    require: Annotated[list[str] | None, _flag("Genes that every panel holds; repeatable.", "GENE|FILE")] = None
-    exclude: Annotated[list[str] | None, _flag("Genes that no panel holds; repeatable.", "GENE|FILE")] = None
-    direction: Annotated[str, _flag("'up' takes only genes raised in the positive class.", "any|up")] = "any"
-    shard: Annotated[str | None, _flag("Do only part I of N, counted from 0; see `fewgenes merge`.", "I/N")] = None
+    positive: Positive = None
+    negative: Negative = None
+    against: Annotated[Against | None, flag("Scan every class, against the rest or each other.", "rest|each")] = None
+    max_size: Annotated[int, flag("The most genes in a panel, up to 4.", "N", default=True)] = 2
+    top: Annotated[str, flag("Keep the best so many of each size; 0 only counts.", "N|all", default=True)] = "1000"
+    count: Annotated[bool, flag("Also count every panel, which takes longer.", None, "--count")] = False
+    max_errors: Annotated[str, flag("Allow so many misclassified samples.", "N|any", default=True)] = "0"
+    balanced: Annotated[bool | None, flag("With --max-errors any, weigh the classes equally (the default).")] = None
+    min_margin: Annotated[float, flag("The margin that a panel must exceed.", "X", default=True)] = 0.0
+    minimal: Annotated[bool, flag("List a panel only if it errs less than its parts.", default=True)] = True
+    scale: Annotated[str | None, flag("Measure margins in standard deviations.", "zscore")] = None
+    require: Annotated[list[str] | None, flag("Genes that every panel holds; repeatable.", "GENE|FILE")] = None
+    exclude: Annotated[list[str] | None, flag("Genes that no panel holds; repeatable.", "GENE|FILE")] = None
+    direction: Annotated[str, flag("'up' takes only genes raised in the positive class.", "any|up")] = "any"
+    shard: Annotated[str | None, flag("Do only part I of N, counted from 0; see `fewgenes merge`.", "I/N")] = None
 
     def options(self) -> dict[str, Any]:
         """All but the genes and classes, checked before any file is read."""
@@ -75,17 +74,17 @@ def scan(
     context: typer.Context,
     shuffles: Annotated[
         int | None,
-        _flag("Repeat the search on N label shuffles. Default: where luck is possible and it takes seconds.", "N"),
+        flag("Repeat the search on N label shuffles. Default: where luck is possible and it takes seconds.", "N"),
     ] = None,
-    null: Annotated[str, _flag("What --shuffles draws; uniform is Grate's random data.", "labels|uniform")] = "labels",
-    seed: Annotated[int, _flag("The seed of the shuffles.", "N", default=True)] = 0,
-    out: Annotated[Path | None, _flag("Write the result and report here; the same command resumes.", "DIR")] = None,
-    checkpoint: Annotated[Path | None, _flag("Save progress here instead of in --out.", "DIR")] = None,
+    null: Annotated[str, flag("What --shuffles draws; uniform is Grate's random data.", "labels|uniform")] = "labels",
+    seed: Annotated[int, flag("The seed of the shuffles.", "N", default=True)] = 0,
+    out: Annotated[Path | None, flag("Write the result and report here; the same command resumes.", "DIR")] = None,
+    checkpoint: Annotated[Path | None, flag("Save progress here instead of in --out.", "DIR")] = None,
     force: Force = False,
-    estimate: Annotated[bool, _flag("Only project the time, from a sample of the work.", None, "--estimate")] = False,
-    threads: Annotated[int | None, _flag("Default: all usable cores.", "N")] = None,
-    scheduler: Annotated[str | None, _flag("Run on the Dask cluster with this scheduler.", "ADDRESS")] = None,
-    progress: Annotated[bool, _flag("Show progress and the time left.", default=True)] = True,
+    estimate: Annotated[bool, flag("Only project the time, from a sample of the work.", None, "--estimate")] = False,
+    threads: Annotated[int | None, flag("Default: all usable cores.", "N")] = None,
+    scheduler: Annotated[str | None, flag("Run on the Dask cluster with this scheduler.", "ADDRESS")] = None,
+    progress: Annotated[bool, flag("Show progress and the time left.", default=True)] = True,
 ) -> None:
     """Find every small set of genes that separates two classes."""
     from fewgenes.search.folder import Folder
@@ -100,6 +99,8 @@ def scan(
         files = " and ".join(dict.fromkeys(path.name for path in (source.matrix, source.labels) if path))
         data.notes.insert(0, f"Read from {files}.")  # for whoever is sent the report
         options |= search.genes(data) | ({"against": search.against.value} if search.against else {})
+        if scheduler is None:
+            note_serial_build()
         if estimate:
             print(_estimate(data, options))
             return
@@ -112,14 +113,23 @@ def scan(
 
             client = stack.enter_context(connect(scheduler))
         how = {"threads": threads, "progress": progress, "client": client}
-        ending = Ending(output, how | {"shuffles": shuffles, "seed": seed, "null": null})
+        test = how | {"shuffles": shuffles, "seed": seed, "null": null}
+        ending = Ending(output, test, _with_any_errors(context.obj or sys.argv[1:]))
         stack.enter_context(sigterm_interrupts())
         try:
             result = _scan(data, options | how | {"checkpoint": folder})
             ending.finished(result, data, folder)
         except KeyboardInterrupt as stop:
             ending.stopped(stop, folder)
-    _suggest_errors(result, context)
+
+
+def note_serial_build() -> None:
+    """Say once, in place of the library's warnings, that a build without OpenMP scans on one core."""
+    from fewgenes.search.machine import NO_OPENMP, scanning_threads
+
+    if scanning_threads(2) == 1:
+        print(NO_OPENMP, file=sys.stderr)
+        warnings.filterwarnings("ignore", re.escape(NO_OPENMP))
 
 
 def _scan(data: "Dataset", options: dict[str, Any]) -> Any:
@@ -152,13 +162,6 @@ def _shard(text: str | None) -> tuple[int, int] | None:
     if not (index.isdecimal() and total.isdecimal()):
         raise ValueError(f"--shard must be two whole numbers, as in 0/16, not {text!r}.")
     return check_shard((int(index), int(total)))
-
-
-def _suggest_errors(result: Any, context: typer.Context) -> None:
-    """Where a whole scan found nothing, give the command that finds the best imperfect panels."""
-    results = list(result.values()) if hasattr(result, "values") else [result]
-    if any(each.options.max_errors is not None and set(each.counts.values()) == {0} for each in results):
-        print(f"\nTo find the best imperfect panels, run:\n  {_with_any_errors(context.obj or sys.argv[1:])}")
 
 
 def _with_any_errors(arguments: list[str]) -> str:
