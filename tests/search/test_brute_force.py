@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+
 from awkward_data import EVERY_KIND, WELL_SCALED, gaussian, labels, mostly_zeros, small_integers
 from brute_force import brute_force, exact_margin, highs_margin
 
