@@ -27,10 +27,10 @@ def find_genes(data: Dataset, names: Iterable[Hashable], option: str) -> list[in
             if isinstance(symbol, str):
                 by_symbol[symbol].append(column)
     columns, unknown = set(), []
-    for gene in wanted:
-        name = str(gene)
+    for given in wanted:
+        name = str(given)
         # 1 and "1" may both be ids.
-        own = sorted(by_id.get(name, []), key=lambda column: ids[column] != gene)[:1]
+        own = sorted(by_id.get(name, []), key=lambda column: ids[column] != given)[:1]
         found = own + by_symbol.get(name, []) if option == "exclude" else own or by_symbol.get(name, [])
         if not found:
             unknown.append(name)
