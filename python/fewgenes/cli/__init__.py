@@ -39,14 +39,8 @@ def _before_any_command(
     pass
 
 
-app.command()(demo)
-app.command()(inspect)
-app.command()(scan)
-app.command()(merge)
-app.command()(evaluate)
-app.command()(fit)
-app.command()(predict)
-app.command()(refit)
+for command in (demo, inspect, scan, merge, evaluate, fit, predict, refit):
+    app.command(short_help=command.__doc__)(command)  # else the list of commands cuts the sentence short
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -135,4 +135,4 @@ def _print_patterns(
 
 def _print_table(title: str, table: "pd.DataFrame") -> None:
     if len(table):
-        print(f"\n{title}\n{table.to_string(index=False, formatters={'share': '{:.0%}'.format})}")
+        print(f"\n{title}\n{table.to_string(index=False, formatters={'share': '{:.1%}'.format})}")

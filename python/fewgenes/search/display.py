@@ -39,10 +39,12 @@ def finding(result: ScanResult, size: int) -> str:
     errors = result.options.max_errors
     what = "with no error" if errors == 0 else "" if errors is None else f"with at most {counted(errors, 'error')}"
     if count is None:
-        found = f"the best {counted(n_listed, NOUNS[size])} {'so far ' if result.partial else ''}{what}"
-        return f"{found[0].upper()}{found[1:].rstrip()}."
+        best = counted(n_listed, NOUNS[size]).removeprefix("1 ")
+        opening = f"The best {best}" if n_listed else f"No {NOUNS[size]}"
+        return " ".join(filter(None, [opening, "so far" if result.partial else "", what])) + "."
     found = f"{counted(count, NOUNS[size]) if count else f'No {NOUNS[size]}'} {what}".rstrip()
-    return f"{found}; the best {n_listed:,} are listed." if 0 < n_listed < count else f"{found}."
+    some = "the best is" if n_listed == 1 else f"the best {n_listed:,} are"
+    return f"{found}; {some} listed." if 0 < n_listed < count else f"{found}."
 
 
 def luck(result: ScanResult, size: int) -> str:
