@@ -72,7 +72,7 @@ py::dict panel_columns(const Study& study, const std::vector<Panel>& panels) {
                   "missed"_a = column<int>(missed, [&](int sample) { return study.row(sample); }));
 }
 
-void bind_options(py::module_& module) {
+void bind_options(const py::module_& module) {
   py::class_<Options>(module, "Options")
       .def(py::init([](int max_size, std::optional<std::int64_t> top, bool count, std::optional<Cost> max_errors,
                        bool balanced, double min_margin, bool minimal, bool standardise, bool up_only,
@@ -84,7 +84,7 @@ void bind_options(py::module_& module) {
            "standardise"_a, "up_only"_a, "required"_a, "excluded"_a);
 }
 
-void bind_matrix(py::module_& module) {
+void bind_matrix(const py::module_& module) {
   py::class_<Matrix>(module, "Matrix")
       .def(py::init([](const Values& values, int threads, const py::object& poll) {
              if (values.ndim() != 2) throw std::invalid_argument("the values must be samples by genes");
@@ -98,7 +98,7 @@ void bind_matrix(py::module_& module) {
       .def_property_readonly("checksum", &Matrix::checksum);
 }
 
-void bind_scan(py::module_& module) {
+void bind_scan(const py::module_& module) {
   py::class_<Scan>(module, "Scan")
       .def(py::init([](const Matrix& matrix, const Vector<bool>& is_positive, const Options& options, int threads,
                        const py::object& poll) {

@@ -156,7 +156,7 @@ class CellSearch {
 
   [[nodiscard]] bool crosses(std::size_t entry, int from, int to) const {
     const Vector& scores = open_[entry].scores;
-    return (std::min(scores[from], scores[to]) < 0) & (std::max(scores[from], scores[to]) > 0);
+    return scores[from] * scores[to] < 0;
   }
 
   std::size_t median_crossing(std::size_t begin, std::size_t end, int from, int to) {

@@ -24,7 +24,7 @@ std::vector<const Kernel*> usable_kernels() {
 
 const Kernel& chosen_kernel() {
   const std::vector<const Kernel*> kernels = usable_kernels();
-  const char* setting = std::getenv("FEWGENES_ISA");
+  const char* setting = std::getenv("FEWGENES_ISA");  // NOLINT(concurrency-mt-unsafe): callers hold the GIL
   const std::string wanted = setting != nullptr ? setting : "";
   if (wanted.empty()) return *kernels.back();
   std::string names;

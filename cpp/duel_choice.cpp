@@ -21,7 +21,7 @@ std::vector<int> hardest_samples(const Study& study, Range samples, int strong, 
   }
   std::vector<int> order(samples.end - samples.begin);
   std::iota(order.begin(), order.end(), samples.begin);
-  std::ranges::stable_sort(order, {}, [&](int sample) { return ease[sample]; });
+  std::ranges::sort(order, {}, [&](int sample) { return std::pair(ease[sample], sample); });
   order.resize(std::min<Cost>(std::ssize(order), most));
   return order;
 }
@@ -149,7 +149,7 @@ class Survivors {
   const Tables& tables_;
   int free_genes_;
   int words_;
-  std::mt19937_64 random_{1};  // NOLINT(bugprone-random-generator-seed,cert-msc32-c,cert-msc51-cpp): timings repeat
+  std::mt19937_64 random_{1};  // NOLINT(bugprone-random-generator-seed): timings repeat
   std::vector<Word> chosen_;
   std::vector<int> refutes_;
   std::vector<Word> lost_;

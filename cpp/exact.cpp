@@ -69,7 +69,8 @@ Exact operator+(const Exact& a, const Exact& b) {
   const std::size_t size = std::max(room(a), room(b));
   Limbs large = shifted(a.limbs_, a.exponent_ - exponent, size);
   Limbs small = shifted(b.limbs_, b.exponent_ - exponent, size);
-  const bool swapped = std::lexicographical_compare(large.rbegin(), large.rend(), small.rbegin(), small.rend());
+  const bool swapped =
+      std::lexicographical_compare_three_way(large.rbegin(), large.rend(), small.rbegin(), small.rend()) < 0;
   if (swapped) std::swap(large, small);
   add_multiple(large, small, 1, 0, a.negative_ != b.negative_);
   return {swapped ? b.negative_ : a.negative_, std::move(large), exponent};

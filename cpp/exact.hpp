@@ -10,7 +10,7 @@ namespace fewgenes {
 class Exact {
  public:
   Exact() = default;
-  Exact(double value);  // NOLINT(google-explicit-constructor): it stands in for double in templates
+  Exact(double value);  // NOLINT(misc-explicit-constructor): it stands in for double in templates
 
   Exact operator-() const;
   friend Exact operator+(const Exact& a, const Exact& b);

@@ -5,7 +5,7 @@
 
 namespace fewgenes {
 
-Prefix::Prefix(const Study& study, const Tables& tables, int pattern) : tables(&tables), open{} {
+Prefix::Prefix(const Study& study, const Tables& tables, int pattern) : tables(&tables) {
   const int duels = tables.view().duels.count;
   std::fill_n(open.begin(), duels / kWordBits, ~Word{0});
   for (int duel = duels / kWordBits * kWordBits; duel < duels; ++duel) set_bit(open.data(), duel);
@@ -82,7 +82,7 @@ void Funnel::add(const Tables& tables, const Positions& positions, int size, Cos
   } else {
     Trial trial{};
     std::ranges::copy(candidate.positions, trial.positions);
-    std::array<Trial, 1 << kMaxBranching> covers;  // NOLINT(cppcoreguidelines-pro-type-member-init): written next
+    std::array<Trial, 1 << kMaxBranching> covers;
     const int count = kernel_->cover(tables.view(), costs_, budget, size, trial, covers.data());
     if (count == 0) return;
     trials_.insert(trials_.end(), covers.begin(), covers.begin() + count);

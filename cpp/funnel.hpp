@@ -29,7 +29,7 @@ struct Prefix {
   const Tables* tables;
   Positions positions{};
   int size = 0;
-  alignas(kBlockWords * sizeof(Word)) std::array<Word, kMaxDuels / kWordBits> open;
+  alignas(kBlockWords * sizeof(Word)) std::array<Word, kMaxDuels / kWordBits> open{};
 };
 
 struct Candidate {

@@ -44,27 +44,13 @@ class Play {
   Ending run() {
     for (int pivots = 0; kExact || pivots < kMaxPivots; ++pivots) {
       const int negative = pivots > 0 ? read_weights() : -1;
-      Basic entering{};
-      if (negative >= 0) {
-        entering.column[negative] = 1;
-      } else {
-        entering = worst_duel();
-        if (goal_ == Goal::verdict && gap_ - allowance(kRounding, total(weight_)) > dot(weight_, cost_)) {
-          return Ending::separates;
-        }
-        if (pivots > 0 && gap_ >= tableau_.bound() - allowance(kRounding, total(weight_))) {
-          return goal_ == Goal::widest && (kExact || is_optimal()) ? Ending::optimal : Ending::unsure;
-        }
+      const Basic entering = negative >= 0 ? slack(negative) : worst_duel();
+      if (negative < 0) {
+        const Number rounding = allowance(kRounding, total(weight_));
+        if (goal_ == Goal::verdict && gap_ - rounding > dot(weight_, cost_)) return Ending::separates;
+        if (pivots > 0 && gap_ >= tableau_.bound() - rounding) return is_optimal() ? Ending::optimal : Ending::unsure;
       }
-      if (pivots == 0) {
-        tableau_.start(entering.column.data(), cost_.data());
-      } else {
-        tableau_.pivot(entering.column.data(), kExact ? 0 : kNoise);
-      }
-      if (!(tableau_.determinant > 0)) break;
-      for (int row = 0; row < K; ++row) {
-        if (tableau_.entered[row]) basis_[row] = entering;
-      }
+      if (!bring_in(entering, pivots == 0)) break;
       if (goal_ == Goal::verdict && tableau_.bound() <= tableau_.determinant && is_refuted()) return Ending::refuted;
     }
     return Ending::unsure;
@@ -162,6 +148,25 @@ class Play {
     return std::max(found, samples.begin);
   }
 
+  // Returns false if no pivot could be found.
+  bool bring_in(const Basic& entering, bool is_first) {
+    if (is_first) {
+      tableau_.start(entering.column.data(), cost_.data());
+    } else {
+      tableau_.pivot(entering.column.data(), kExact ? 0 : kNoise);
+    }
+    for (int row = 0; row < K; ++row) {
+      if (tableau_.entered[row]) basis_[row] = entering;
+    }
+    return tableau_.determinant > 0;
+  }
+
+  static Basic slack(int gene) {
+    Basic basic{};
+    basic.column[gene] = 1;
+    return basic;
+  }
+
   Basic worst_duel() {
     worst_ = {.positive = lowest(study_.positives(), 1), .negative = lowest(study_.negatives(), -1)};
     Basic basic{.column = {}, .duel = worst_};
@@ -191,6 +196,8 @@ class Play {
 
   // The weights reach the gap, and the mixture shows that nothing does better on values moved by a rounding error.
   [[nodiscard]] bool is_optimal() const {
+    if (goal_ != Goal::widest) return false;
+    if (kExact) return true;
     const double leeway = kAccuracy * ratio(gap_, total(weight_));
     return leeway >= kRounding && holds_leads_to(ratio(gap_, dot(weight_, cost_)), std::min(leeway, kNoise / 10));
   }

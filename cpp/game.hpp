@@ -19,7 +19,7 @@ using Signs = unsigned;
 class Support {
  public:
   void add(int sample) {
-    if (std::find(begin(), end(), sample) == end()) samples_[count_++] = sample;
+    if (std::ranges::count(std::span(samples_).first(count_), sample) == 0) samples_[count_++] = sample;
   }
   [[nodiscard]] const int* begin() const { return samples_.data(); }
   [[nodiscard]] const int* end() const { return begin() + count_; }

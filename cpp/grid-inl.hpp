@@ -15,8 +15,7 @@ class Grid {
   Grid(const Classes& classes, const Thinning& request) : classes_(classes), request_(request) {
     // The corners of the two first cells: the genes' axes, then the intercept rising and falling.
     for (int vertex = 0; vertex < K + 2; ++vertex) {
-      for (int axis = 0; axis <= K; ++axis)
-        planes_[vertex][axis] = axis == lesser(vertex, K) ? (vertex <= K ? 1 : -1) : 0;
+      planes_[vertex][lesser(vertex, K)] = vertex <= K ? 1 : -1;
       fill(vertex, [&](int sample) {
         const float side = sample < classes.first_negative ? 1 : -1;
         if (vertex >= K - 1) return Floats{} + (planes_[vertex][K] * side) + (vertex >= K ? kRounding : 0);
@@ -190,7 +189,7 @@ class Grid {
   }
 
   Group groups_[kTile];
-  float planes_[kVertices][K + 1];  // of length 1: the weights, then the intercept
+  float planes_[kVertices][K + 1] = {};  // of length 1: the weights, then the intercept
   Classes classes_;
   const Thinning& request_;
 };

@@ -190,6 +190,7 @@ Plane Judge::refit(const Panel& panel) {
 }
 
 void Judge::count_loo_errors(Panel& panel) {
+  team_->check();
   game_.load(columns_of(panel));
   std::array kept = {study_->classes().negatives, study_->classes().positives};
   const auto side = [&](int sample) { return study_->is_positive(sample) ? 1 : 0; };

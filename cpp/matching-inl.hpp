@@ -53,7 +53,7 @@ class Matching {
   // Sorts open duels into bundles that share no slot with each other. It repays the effort over a few vectors.
   void make_bundles() {
     std::int16_t owner[(2 * kMaxDuels) + 4];
-    std::uint8_t size[kMaxBundles];
+    int size[kMaxBundles];
     for (int slot = 0; slot < slot_count_; ++slot) owner[slot] = -1;
     // Keeping to the first duels keeps all leads to one part of the tables, which then stays in the cache.
     const int count = lesser(count_, 16 * (limit_ + 4));

@@ -113,10 +113,10 @@ class Peeler {
     int count = 0;
     for (int base = begin_, end = end_; base < end; base += kWordBits) {
       Word rest = set[base / kWordBits];
-      int* out = positions + count;
+      int out = count;
       count += count_bits(rest);
       do {
-        for (int at = 0; at < 4; ++at, rest &= rest - 1) *out++ = base + lowest_bit_or_any(rest);
+        for (int at = 0; at < 4; ++at, rest &= rest - 1) positions[out++] = base + lowest_bit_or_any(rest);
       } while (rest != 0);
     }
     return count;

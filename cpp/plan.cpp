@@ -21,6 +21,35 @@ std::vector<Range> growing_pieces(Range range, int shortest, int longest, int sl
   return pieces;
 }
 
+std::vector<Range> first_pieces(Range all, int free_genes) {
+  const int span = all.end - all.begin;
+  switch (free_genes) {
+    case 0:
+      return {all};
+    case 1:
+      return growing_pieces(all, kWordBits, 8 * kBlockBits, 1);
+    case 2:
+      return growing_pieces(all, 1, std::max(16, span / 256), 8);
+    case 3:  // Long pieces give the join more leads to group.
+      return growing_pieces(all, 1, std::clamp(span / 256, 8, 128), 24);
+    default:
+      return growing_pieces(all, 1, std::max(4, span / 256), 16);
+  }
+}
+
+std::vector<Range> second_pieces(Range all, Range first, int free_genes, bool has_errors) {
+  const int span = all.end - all.begin;
+  const int rank = first.begin - all.begin;
+  const Range later = {first.begin + 1, all.end};
+  if (free_genes == kMaxSize) {
+    const int longest = std::max(std::clamp(span / 16, 16, 128), span / 1024);
+    return growing_pieces(later, rank < 8 ? 2 : longest, longest, 2);
+  }
+  // Of triples, only the strongest leads have work enough to share out.
+  if (free_genes < 3 || rank >= (has_errors ? 96 : 32)) return {all};
+  return growing_pieces(later, has_errors ? 1 + rank : kBlockBits / 4, span, rank < 4 ? 2 : 1);
+}
+
 }  // namespace
 
 double count_panels(Range first, Range second, int end, int count) {
@@ -36,38 +65,11 @@ double count_panels(Range first, Range second, int end, int count) {
 std::vector<Unit> plan_units(const Study& study, int size, int end) {
   const int free_genes = size - study.required();
   const Range all = {study.free().begin, end};
-  const int span = all.end - all.begin;
   std::vector<Unit> units;
-  const auto add = [&](Range first, Range second) {
-    const double panels = count_panels(first, second, end, free_genes);
-    if (panels > 0) units.push_back({.size = size, .first = first, .second = second, .panels = panels});
-  };
-  if (free_genes == 0) {
-    add(all, all);
-  } else if (free_genes == 1) {
-    for (const Range first : growing_pieces(all, kWordBits, 8 * kBlockBits, 1)) add(first, all);
-  } else if (free_genes == 2) {
-    for (const Range first : growing_pieces(all, 1, std::max(16, span / 256), 8)) add(first, all);
-  } else if (free_genes == 3) {
-    // Long pieces give the join more leads to group. The strongest leads are shared out by their second gene.
-    const int strong_leads = study.budget() > 0 ? 96 : 32;
-    for (const Range first : growing_pieces(all, 1, std::clamp(span / 256, 8, 128), 24)) {
-      if (first.begin >= all.begin + strong_leads) {
-        add(first, all);
-        continue;
-      }
-      const int shortest = study.budget() > 0 ? 1 + first.begin - all.begin : kBlockBits / 4;
-      for (const Range second :
-           growing_pieces({first.begin + 1, end}, shortest, span, first.begin < all.begin + 4 ? 2 : 1))
-        add(first, second);
-    }
-  } else {
-    const int longest = std::max(std::clamp(span / 16, 16, 128), span / 1024);
-    for (const Range first : growing_pieces(all, 1, std::max(4, span / 256), 16)) {
-      for (const Range second :
-           growing_pieces({first.begin + 1, end}, first.begin < all.begin + 8 ? 2 : longest, longest, 2)) {
-        add(first, second);
-      }
+  for (const Range first : first_pieces(all, free_genes)) {
+    for (const Range second : second_pieces(all, first, free_genes, study.budget() > 0)) {
+      const double panels = count_panels(first, second, end, free_genes);
+      if (panels > 0) units.push_back({.size = size, .first = first, .second = second, .panels = panels});
     }
   }
   return units;

@@ -48,9 +48,9 @@ Stage Scan::prepare(int size, Team& team) {
 // Panels of the strongest genes alone set a bar before the scan starts. The scan finds them again.
 void Scan::warm_up(int size, Sieve& sieve, Team& team) {
   const int free_genes = size - study_.required();
-  const double enough = 2.0 * static_cast<double>(*study_.options().top) * std::tgamma(free_genes + 1);
-  for (double strongest = std::pow(enough, 1.0 / free_genes) + size; 8 * strongest <= study_.positions();
-       strongest *= 4) {
+  const double enough = 2.0 * static_cast<double>(study_.options().top.value_or(0)) * std::tgamma(free_genes + 1);
+  const auto fewest = static_cast<std::int64_t>(std::pow(enough, 1.0 / free_genes)) + size;
+  for (std::int64_t strongest = fewest; 8 * strongest <= study_.positions(); strongest *= 4) {
     const int end = study_.free().begin + static_cast<int>(strongest);
     CompletionFinder finder(study_, *kernel_, team);
     Subsets subsets(study_, sieve.plain(), free_genes, end, findings_.bar(size).cost, finder);

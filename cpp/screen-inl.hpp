@@ -46,8 +46,8 @@ class Screen {
   static constexpr float kNoise = 1e-5F;
   static constexpr int kMaxSteps = 24;
   // Scores become positive integers whose low bits name the sample, so one minimum finds both.
-  static constexpr float kFixedOne = 1 << 28;
-  static constexpr float kBias = 1 << 29;
+  static constexpr float kFixedOne = 0x1p28F;
+  static constexpr float kBias = 0x1p29F;
   static constexpr std::int32_t kAbsent = 1 << 30;
 
   void refill(int lane) {
@@ -133,7 +133,7 @@ class Screen {
       const Ints enters = (weight[at] < -kNoise) & ~slack;
       column[at] = enters ? one : zero;
       slack |= enters;
-      weight[at] = (weight[at] > zero) & (weight[at] < 2) ? weight[at] : zero;
+      weight[at] = ((weight[at] > zero) & (weight[at] < 2)) ? weight[at] : zero;
       needed += weight[at] * load<Floats>(needed_[at]);
     }
 
@@ -188,7 +188,7 @@ class Screen {
     Floats share[K];
     Floats total{};
     for (int row = 0; row < K; ++row) {
-      share[row] = is_duel_[row] & (tableau_.share(row) > 0) ? tableau_.share(row) : Floats{};
+      share[row] = (is_duel_[row] & (tableau_.share(row) > 0)) ? tableau_.share(row) : Floats{};
       total += share[row];
     }
     Ints refuted = (total > 1e-25F) & (total < 1e25F);
@@ -205,11 +205,11 @@ class Screen {
     const bool separates = ((separates_ >> lane) & 1) != 0;
     verdicts_[owner_[lane]] = static_cast<Verdict>(refuted ? 0 : 2 - static_cast<int>(separates));
     if (witnesses_ == nullptr) return;
-    int* samples = witnesses_[owner_[lane]].samples;
+    Witnesses& witnesses = witnesses_[owner_[lane]];
     for (int row = 0; row < K; ++row) {
       const bool used = is_duel_[row][lane] != 0;
-      *samples++ = used ? positives_[row][lane] : -1;
-      *samples++ = used ? negatives_[row][lane] : -1;
+      witnesses.samples[row] = used ? positives_[row][lane] : -1;
+      witnesses.samples[K + row] = used ? negatives_[row][lane] : -1;
     }
   }
 

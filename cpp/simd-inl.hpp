@@ -124,7 +124,7 @@ inline Bits allowed_in(const Word* allowed, int base, Range range) {
     using Counts = std::int64_t __attribute__((vector_size(kVectorBytes)));
     const auto from = [&](int position) {
       Counts skipped{};
-      for (int word = 0; word < kVectorWords; ++word) skipped[word] = -word * kWordBits;
+      for (int word = 0; word < kVectorWords; ++word) skipped[word] = -std::int64_t{word} * kWordBits;
       skipped = greater(skipped + (position - base), Counts{});
       return (~Bits{} << __builtin_bit_cast(Bits, skipped & 63)) & __builtin_bit_cast(Bits, skipped < kWordBits);
     };

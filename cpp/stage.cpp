@@ -41,7 +41,7 @@ std::shared_ptr<const Tables> Sieve::tables_for(Bar bar) {
       rebuilt = std::make_shared<const Tables>(*study_, *kernel_, plain_->duels(), bar.gap, free_genes_ >= 3, alone);
     });
     lock.lock();
-    thinned_ = rebuilt;
+    thinned_ = std::move(rebuilt);
     rebuilt_at_ = Clock::now();
     rebuilding_ = false;
   }

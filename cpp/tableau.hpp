@@ -33,7 +33,8 @@ struct Tableau {
   void start(const Number* lead, const Number* cost) {
     const Number zero{};
     const Number one = zero + 1;
-    Number best_lead = lead[0];
+    Number& best_lead = inverse[K][K];
+    best_lead = lead[0];
     determinant = cost[0];
     entered[0] = zero < one;
     for (int gene = 1; gene < K; ++gene) {
@@ -43,13 +44,11 @@ struct Tableau {
       enter_at(gene, better);
     }
     for (int row = 0; row < K; ++row) {
-      for (int gene = 0; gene < K; ++gene) {
-        inverse[row][gene] = row == gene ? (entered[row] ? zero : determinant) : (entered[gene] ? -cost[row] : zero);
-      }
+      for (int gene = 0; gene < K; ++gene) inverse[row][gene] = entered[gene] ? -cost[row] : zero;
+      inverse[row][row] = entered[row] ? zero : determinant;
       inverse[row][K] = entered[row] ? determinant : (best_lead * cost[row]) - (lead[row] * determinant);
       inverse[K][row] = entered[row] ? -one : zero;
     }
-    inverse[K][K] = best_lead;
   }
 
   // Brings in a duel, as (leads, 1), or a gene's slack, as (unit vector, 0). An entry counts as a pivot only above
@@ -58,7 +57,8 @@ struct Tableau {
     const Number zero{};
     Number step[K + 1];
     Number leaving[K + 1] = {};
-    Number pivot_entry{};
+    const Number previous = determinant;
+    determinant = zero;
     for (int row = 0; row <= K; ++row) {
       Number size{};
       step[row] = zero;
@@ -68,24 +68,27 @@ struct Tableau {
         size = size + (term < zero ? -term : term);
       }
       if (row == K) break;
-      const Mask better = (step[row] > noise * size) &
-                          ((pivot_entry == zero) | leaves_sooner(inverse[row], step[row], leaving, pivot_entry));
+      const Mask better = step[row] > noise * size &&
+                          (determinant == zero || leaves_sooner(inverse[row], step[row], leaving, determinant));
       for (int at = 0; at <= K; ++at) leaving[at] = better ? inverse[row][at] : leaving[at];
-      pivot_entry = better ? step[row] : pivot_entry;
+      determinant = better ? step[row] : determinant;
       enter_at(row, better);
     }
-    const Number reciprocal = kExact ? zero : (zero + 1) / determinant;
-    for (int row = 0; row <= K; ++row) {
-      for (int at = 0; at <= K; ++at) {
-        const Number minor = (inverse[row][at] * pivot_entry) - (step[row] * leaving[at]);
-        const Number updated = kExact ? minor / determinant : minor * reciprocal;
-        inverse[row][at] = row < K ? (entered[row] ? leaving[at] : updated) : updated;
-      }
-    }
-    determinant = pivot_entry;
+    eliminate(step, leaving, previous);
   }
 
  private:
+  void eliminate(const Number* step, const Number* leaving, const Number& previous) {
+    const Number reciprocal = kExact ? Number{} : (Number{} + 1) / previous;
+    for (int row = 0; row <= K; ++row) {
+      for (int at = 0; at <= K; ++at) {
+        const Number minor = (inverse[row][at] * determinant) - (step[row] * leaving[at]);
+        inverse[row][at] = kExact ? minor / previous : minor * reciprocal;
+        if (row < K) inverse[row][at] = entered[row] ? leaving[at] : inverse[row][at];
+      }
+    }
+  }
+
   void enter_at(int row, const Mask& chosen) {
     for (int earlier = 0; earlier < row; ++earlier) entered[earlier] = entered[earlier] & (chosen == 0);
     entered[row] = chosen;

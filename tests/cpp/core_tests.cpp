@@ -41,43 +41,62 @@ struct Case {
   Options options;
 };
 
-Case random_case(unsigned seed) {
-  std::mt19937 random(seed);
-  const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
-  std::normal_distribution<double> normal;
-  Case made;
-  Options& options = made.options;
-  const int errors = std::array{0, 0, 0, 0, 1, 1, 2, 5, -1}[below(9)];
-  const bool many_errors = errors < 0 || errors > kMaxBranching;
-  const int free_genes = many_errors ? 1 + below(3) : 2 + below(3);
+class Dice {
+ public:
+  explicit Dice(unsigned seed) : engine_(seed) {}
+  int below(int limit) { return static_cast<int>(engine_() % limit); }
+  double normal() { return normal_(engine_); }
+
+ private:
+  std::mt19937 engine_;
+  std::normal_distribution<double> normal_;
+};
+
+bool has_many_errors(const Options& options) { return options.max_errors.value_or(kMaxBranching + 1) > kMaxBranching; }
+
+Options random_options(Dice& dice) {
+  Options options;
+  const int errors = std::array{0, 0, 0, 0, 1, 1, 2, 5, -1}[dice.below(9)];
   options.max_errors = errors < 0 ? std::nullopt : std::optional<Cost>(errors);
-  options.balanced = errors < 0 && below(2) == 0;
-  if (errors < 0 || below(2) == 0) options.top = 1 + below(30);
-  options.count = errors >= 0 && below(3) == 0;
-  options.minimal = below(5) != 0;
-  options.standardise = below(4) == 0;
-  options.up_only = below(5) == 0;
-  options.min_margin = below(4) == 0 ? 0.03 : 0;
-  if (free_genes < kMaxSize && below(4) == 0) options.required = {below(5)};
+  const int free_genes = (has_many_errors(options) ? 1 : 2) + dice.below(3);
+  options.balanced = errors < 0 && dice.below(2) == 0;
+  if (errors < 0 || dice.below(2) == 0) options.top = 1 + dice.below(30);
+  options.count = errors >= 0 && dice.below(3) == 0;
+  options.minimal = dice.below(5) != 0;
+  options.standardise = dice.below(4) == 0;
+  options.up_only = dice.below(5) == 0;
+  options.min_margin = dice.below(4) == 0 ? 0.03 : 0;
+  if (free_genes < kMaxSize && dice.below(4) == 0) options.required = {dice.below(5)};
   options.excluded = {5};
   options.max_size = free_genes + static_cast<int>(options.required.size());
 
-  const double panels = (many_errors ? 1.5e4 : 6e5) / (1 + (3 * std::max(errors, 0))) / (options.minimal ? 1 : 4);
+  return options;
+}
+
+Case random_case(unsigned seed) {
+  Dice dice(seed);
+  Case made;
+  const Options& options = made.options = random_options(dice);
+  const bool many_errors = has_many_errors(options);
+  const int free_genes = options.max_size - static_cast<int>(options.required.size());
+  const double panels = (many_errors ? 1.5e4 : 6e5) / static_cast<double>(1 + (3 * options.max_errors.value_or(0))) /
+                        (options.minimal ? 1 : 4);
   const double positions = std::pow(panels * std::tgamma(free_genes + 1), 1.0 / free_genes);
   made.genes = std::clamp(static_cast<int>(positions) / (options.up_only ? 1 : 2), 7, 1100);
-  made.samples = 12 + below(below(4) == 0 ? 90 : 36);
+  made.samples = 12 + dice.below(dice.below(4) == 0 ? 90 : 36);
   made.labels = Buffer<bool>(made.samples);
-  for (int sample = 0; sample < made.samples; ++sample) made.labels[sample] = sample < 2 ? sample == 0 : below(5) < 2;
+  for (int sample = 0; sample < made.samples; ++sample)
+    made.labels[sample] = sample < 2 ? sample == 0 : dice.below(5) < 2;
 
-  const int kind = below(5);
+  const int kind = dice.below(5);
   std::vector<double> brightness(made.samples);
-  std::ranges::generate(brightness, [&] { return normal(random); });
+  std::ranges::generate(brightness, [&] { return dice.normal(); });
   for (int gene = 0; gene < made.genes; ++gene) {
-    const double signal = normal(random) * std::sqrt(made.samples) / (many_errors ? 12 : 6);
-    const double loading = normal(random);
-    const double unit = kind == 3 ? std::pow(1e6, below(3) - 1) : 1;
+    const double signal = dice.normal() * std::sqrt(made.samples) / (many_errors ? 12 : 6);
+    const double loading = dice.normal();
+    const double unit = kind == 3 ? std::pow(1e6, dice.below(3) - 1) : 1;
     for (int sample = 0; sample < made.samples; ++sample) {
-      double value = normal(random) + (loading * brightness[sample]) + (made.labels[sample] ? signal : 0);
+      double value = dice.normal() + (loading * brightness[sample]) + (made.labels[sample] ? signal : 0);
       if (kind == 1) value = std::round(value);
       if (kind == 2) value = std::max(value, 0.0);
       made.values.push_back(kind == 4 && gene % 7 == 3 ? made.values[sample] : value * unit);
