@@ -31,6 +31,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import fewgenes as fg
+from studies import read_set
 
 Array = NDArray[Any]
 Preparation = Callable[[Array], Array]
@@ -62,8 +63,8 @@ BASELINES = {
 def read_sets(folder: Path, sets: dict[str, Preparation]) -> Iterator[tuple[str, Array, Array]]:
     for name, prepare in sets.items():
         if (path := folder / f"{name}.npz").exists():
-            with np.load(path) as stored:
-                yield name, prepare(stored["X"].astype(float)), stored["y"]
+            X, y = read_set(path)
+            yield name, prepare(X), y
 
 
 def accuracies(X: Array, y: Array, splitter: Any) -> dict[str, float]:

@@ -9,10 +9,9 @@ and every classifier its defaults.
 import argparse
 from pathlib import Path
 
-import numpy as np
-
 import fewgenes as fg
 from fewgenes.data.preprocessing import Clip, Log
+from studies import read_set
 
 SETS = ["golub", "colon", "singh", "gordon", "shipp", "armstrong"]
 STEPS = [Clip(floor=20), Log(2)]
@@ -24,8 +23,7 @@ MODELS = {
 
 
 def row(path: Path, repeats: int) -> list[str]:
-    with np.load(path) as stored:
-        X, y = stored["X"], stored["y"]
+    X, y = read_set(path)
     results = [
         fg.evaluate(model, X, y, steps=STEPS, repeats=repeats, baselines=name == "LIKNON")
         for name, model in MODELS.items()

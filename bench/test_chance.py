@@ -1,44 +1,40 @@
-"""Shuffles, figures and the report: `pytest bench/test_chance.py --benchmark-timer=time.process_time`."""
+"""Shuffles, figures and the report."""
 
 from io import BytesIO
 
-import numpy as np
 import pytest
 
 import fewgenes as fg
+from studies import Generated
 
-SHUFFLES = {
-    # name: samples, positives, genes, shuffles, options
-    "pairs-22x3226": (22, 7, 3226, 1000, {}),
-    "pairs-200x20000": (200, 80, 20_000, 50, {}),
-    "triples-40x1000": (40, 15, 1000, 20, {"max_size": 3}),
-    "any-errors-60x2000": (60, 22, 2000, 100, {"max_errors": None, "top": 100}),
-    "uniform-19x1987": (19, 6, 1987, 200, {"null": "uniform"}),
+SHUFFLES = [
+    # search, study, shuffles, options
+    ("Pairs", Generated(22, 3226, n_positive=7), 1000, {}),
+    ("Pairs", Generated(200, 20_000, n_positive=80), 50, {}),
+    ("Triples", Generated(40, 1000, n_positive=15), 20, {"max_size": 3}),
+    ("The best 100 pairs at any errors", Generated(60, 2000, n_positive=22), 100, {"max_errors": None, "top": 100}),
+    ("Pairs in uniform data", Generated(19, 1987, n_positive=6), 200, {"null": "uniform"}),
+]
+RESULTS = {
+    "Leukemia, 2,001 panels": lambda: fg.scan(fg.datasets.leukemia(), max_size=3),
+    "10,000 samples, 300 single genes": lambda: fg.scan(
+        *Generated(10_000, 300, shift=3, n_positive=1000).arrays(), max_size=1, max_errors=None
+    ),
+    "Two million pairs": lambda: fg.scan(*Generated(10, 10_500).arrays(), top=None),
 }
 
 
-def generated(n_samples, n_positive, n_genes, shift=1.5):
-    """Gaussian noise with twenty genes raised in the positive class."""
-    X, y = np.random.default_rng(0).normal(size=(n_samples, n_genes)), np.arange(n_samples) < n_positive
-    X[y, :20] += shift
-    return X, y
-
-
-@pytest.fixture(scope="module")
-def results():
-    return {
-        "leukemia": fg.scan(fg.datasets.leukemia(), max_size=3, threads=1),
-        "10000-samples": fg.scan(*generated(10_000, 1000, 300, shift=3), max_size=1, max_errors=None, threads=1),
-        "2-million-panels": fg.scan(*generated(10, 5, 10_500), top=None, threads=1),
-    }
-
-
-@pytest.mark.parametrize("name", SHUFFLES)
-def test_shuffles(benchmark, name):
-    *shape, n_shuffles, options = SHUFFLES[name]
-    options = {"n_shuffles": n_shuffles, "threads": 1, **options}
-    test = benchmark.pedantic(fg.permutation_test, generated(*shape), options, rounds=2)
+@pytest.mark.parametrize(("search", "study", "n_shuffles", "options"), SHUFFLES, ids=str)
+def test_shuffles(measure, search, study, n_shuffles, options):
+    X, y = study.arrays()
+    row = [search, str(study), f"{n_shuffles:,}"]
+    test = measure(lambda: fg.permutation_test(X, y, n_shuffles=n_shuffles, **options), "shuffles", row, rounds=2)
     assert len(test.null_counts) == n_shuffles
+
+
+@pytest.fixture(scope="module", params=RESULTS)
+def scanned(request):
+    return [request.param], RESULTS[request.param]()
 
 
 def as_png(figure):
@@ -47,21 +43,18 @@ def as_png(figure):
     return file.getvalue()
 
 
-@pytest.mark.parametrize(
-    ("name", "size"), [("leukemia", 2), ("leukemia", 3), ("10000-samples", 1), ("2-million-panels", 2)]
-)
-def test_plot(benchmark, results, name, size):
-    result = results[name]
-    assert benchmark.pedantic(lambda: as_png(result.plot(result.best(size))), rounds=3, warmup_rounds=1)
+def test_plot(measure, scanned):
+    row, result = scanned
+    assert measure(
+        lambda: as_png(result.plot(result.best(result.options.max_size))), "report", row, "One figure as PNG"
+    )
 
 
-def test_null_histogram(benchmark):
-    test = fg.permutation_test(*generated(22, 7, 1000), threads=1)
-    assert benchmark.pedantic(lambda: as_png(test.plot()), rounds=3, warmup_rounds=1)
+def test_report(measure, scanned, tmp_path):
+    row, result = scanned
+    assert measure(lambda: result.report(tmp_path, force=True), "report", row, "Report").stat().st_size < 8_000_000
 
 
-@pytest.mark.parametrize("name", ["leukemia", "10000-samples", "2-million-panels"])
-def test_report(benchmark, results, name, tmp_path):
-    path = benchmark.pedantic(results[name].report, [tmp_path], rounds=3, warmup_rounds=1)
-    benchmark.extra_info["bytes"] = path.stat().st_size
-    assert path.stat().st_size < 8_000_000
+def test_null_histogram(measure):
+    test = fg.permutation_test(*Generated(22, 1000, n_positive=7).arrays())
+    assert measure(lambda: as_png(test.plot()), "report", ["1,000 shuffles"], "One figure as PNG")

@@ -1,37 +1,21 @@
-"""The map and fuzzy c-means beside their peers, on 7,000 genes by 72 samples.
-
-    OMP_NUM_THREADS=1 pytest bench/test_classifiers.py --benchmark-timer=time.process_time
-
-The data is generated, unless FEWGENES_DATA names a folder with Golub's raw intensities as golub.npz (`X`, `y`).
-"""
-
-import os
-from pathlib import Path
+"""The map and fuzzy c-means beside their peers, on the genes of the bundled set."""
 
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
 import fewgenes as fg
+from studies import Leukemia
 
 SHAPE, EPOCHS = (10, 6), 20
 CLUSTERS, ITERATIONS = 10, 50
 
-
-@pytest.fixture(scope="module")
-def samples():
-    if folder := os.environ.get("FEWGENES_DATA"):
-        with np.load(Path(folder) / "golub.npz") as stored:
-            return np.log2(np.maximum(stored["X"][:, :7000], 20), dtype=float), stored["y"]
-    random = np.random.default_rng(0)
-    y = np.arange(72) % 2
-    programmes = np.column_stack([2 * y, random.normal(size=(72, 9))])
-    return programmes @ random.laplace(0, 0.15, (10, 7000)) + random.normal(size=(72, 7000)), y
+pytestmark = pytest.mark.usefixtures("one_thread")
 
 
 @pytest.fixture(scope="module")
-def genes(samples):
-    values, _ = samples
+def genes():
+    values, _ = Leukemia().arrays()
     return np.ascontiguousarray((values - values.mean(axis=0)).T)
 
 
@@ -64,11 +48,14 @@ def quantisation_error(genes, weights):
     return cdist(genes, weights.reshape(-1, genes.shape[1])).min(axis=1).mean()
 
 
-@pytest.mark.benchmark(group="one map")
-@pytest.mark.parametrize("train", [fewgenes_map, xpysom_map, python_som_map, minisom_map])
-def test_map(benchmark, genes, train):
-    error = quantisation_error(genes, benchmark.pedantic(train, (genes,), rounds=5, warmup_rounds=1))
-    benchmark.extra_info["quantisation_error"] = error
+MAPS = {"fewgenes": fewgenes_map, "XPySom": xpysom_map, "python-som": python_som_map, "MiniSom": minisom_map}
+
+
+@pytest.mark.parametrize("package", MAPS)
+def test_map(measure, benchmark, genes, package):
+    row = [f"A {SHAPE[0]} by {SHAPE[1]} map, {EPOCHS} epochs"]
+    error = quantisation_error(genes, measure(lambda: MAPS[package](genes), "parts", row, package))
+    benchmark.extra_info["quantisation_error"] = round(error, 3)
     assert quantisation_error(genes, fewgenes_map(genes)) <= error
 
 
@@ -80,15 +67,11 @@ def scikit_fuzzy_clusters(genes, fuzzifier):
     return pytest.importorskip("skfuzzy").cmeans(genes.T, CLUSTERS, fuzzifier, 0, ITERATIONS, seed=0)[5]
 
 
+CLUSTERINGS = {"fewgenes": fewgenes_clusters, "scikit-fuzzy": scikit_fuzzy_clusters}
+
+
+@pytest.mark.parametrize("package", CLUSTERINGS)
 @pytest.mark.parametrize("fuzzifier", [1.3, 2.0])
-@pytest.mark.parametrize("cluster", [fewgenes_clusters, scikit_fuzzy_clusters])
-def test_fuzzy_c_means(benchmark, genes, cluster, fuzzifier):
-    benchmark.group = f"fuzzy c-means, fuzzifier {fuzzifier}"
-    assert benchmark.pedantic(cluster, (genes, fuzzifier), rounds=10, warmup_rounds=1) == ITERATIONS
-
-
-@pytest.mark.benchmark(group="a whole fit")
-@pytest.mark.parametrize("kind", [fg.SomFcmClassifier, fg.PrototypeClassifier])
-def test_whole_fit(benchmark, samples, kind):
-    model = benchmark.pedantic(kind().fit, samples, rounds=5, warmup_rounds=1)
-    assert model.score(*samples) > 0.9
+def test_fuzzy_c_means(measure, genes, package, fuzzifier):
+    row = [f"{CLUSTERS} fuzzy clusters, {ITERATIONS} iterations, fuzzifier {fuzzifier:g}"]
+    assert measure(lambda: CLUSTERINGS[package](genes, fuzzifier), "parts", row, package, rounds=5) == ITERATIONS

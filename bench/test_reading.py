@@ -1,32 +1,24 @@
 """Reading beside `pandas.read_csv`, on generated files."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import fewgenes as fg
+from processes import run_python
 
 # Genes, samples, the kind of value, and whether the samples are in rows.
 FILES = {
-    "large": (60_000, 500, "logs", False),
-    "large-counts": (60_000, 500, "counts", False),
-    "large-gaps": (60_000, 500, "gaps", False),
-    "wide": (20_000, 200, "logs", True),
-    "small": (5_000, 40, "logs", False),
+    "60,000 by 500, four decimals": (60_000, 500, "logs", False),
+    "60,000 by 500, counts": (60_000, 500, "counts", False),
+    "60,000 by 500, 1% missing": (60_000, 500, "gaps", False),
+    "20,000 by 200, samples in rows": (20_000, 200, "logs", True),
+    "5,000 by 40": (5_000, 40, "logs", False),
 }
-PEAK_MEMORY = """
-import sys, fewgenes
-X = fewgenes.read(*sys.argv[1:]).X
-peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
-print(int(peak.split()[1]) * 1024 / X.to_numpy().nbytes)
-"""
 
 
 @pytest.fixture(scope="module", params=FILES)
-def files(request, tmp_path_factory):
+def written(request, tmp_path_factory):
     n_genes, n_samples, kind, samples_in_rows = FILES[request.param]
     rng = np.random.default_rng(0)
     if kind == "counts":
@@ -38,7 +30,7 @@ def files(request, tmp_path_factory):
     genes, samples = [f"ENSG{i:011}" for i in range(n_genes)], [f"S{i}" for i in range(n_samples)]
     rows, columns = (samples, genes) if samples_in_rows else (genes, samples)
 
-    folder = tmp_path_factory.mktemp(request.param)
+    folder = tmp_path_factory.mktemp("reading")
     matrix, labels = folder / "matrix.tsv", folder / "labels.csv"
     with matrix.open("w") as file:
         print("id", *columns, sep="\t", file=file)
@@ -50,18 +42,17 @@ def files(request, tmp_path_factory):
     matrix.unlink()
 
 
-def test_pandas(benchmark, files):
-    benchmark.group, matrix, _ = files
-    table = benchmark.pedantic(pd.read_csv, (matrix,), {"sep": "\t", "index_col": 0}, rounds=5)
-    assert sorted(table.shape) == sorted(FILES[benchmark.group][:2])
-
-
-def test_fewgenes(benchmark, files):
-    benchmark.group, matrix, labels = files
-    n_genes, n_samples = FILES[benchmark.group][:2]
-    data = benchmark.pedantic(fg.read, (matrix, labels), rounds=5)
+def test_fewgenes(measure, written):
+    name, matrix, labels = written
+    n_genes, n_samples = FILES[name][:2]
+    peak = run_python("import sys, fewgenes; fewgenes.read(*sys.argv[1:])", matrix, labels).megabytes
+    data = measure(lambda: fg.read(matrix, labels), "reading", [name], "`fg.read`", rounds=2, megabytes=peak)
     assert data.X.shape == (n_samples - 1, n_genes)
-    if sys.platform == "linux" and benchmark.group.startswith("large"):
-        peak = float(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, matrix, labels]))
-        benchmark.extra_info["peak_memory_in_matrices"] = peak
-        print(f"\n{benchmark.group}: the whole process peaks at {peak:.2f} times the matrix")
+
+
+def test_pandas(measure, written):
+    name, matrix, _ = written
+    table = measure(
+        lambda: pd.read_csv(matrix, sep="\t", index_col=0), "reading", [name], "`pandas.read_csv`", rounds=2
+    )
+    assert sorted(table.shape) == sorted(FILES[name][:2])

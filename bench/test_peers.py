@@ -1,0 +1,66 @@
+"""Every pair and triple, beside an LP a panel and MDFS, on one thread.
+
+A peer that would take too long does `done` of the `panels`, and the docs extrapolate.
+"""
+
+from math import comb
+
+import numpy as np
+import pytest
+
+import fewgenes as fg
+from lp_peers import LP_SOLVE, highs_margins, lp_solve_margins
+from studies import Generated, Leukemia
+
+SAMPLED_PANELS = 2000
+MDFS_GENES = {2: 5000, 3: 300}
+
+pytestmark = [
+    pytest.mark.usefixtures("one_thread"),
+    pytest.mark.parametrize("size", [2, 3]),
+    pytest.mark.parametrize("study", [Leukemia(2000), Generated(100, 4000)], ids=str),
+]
+
+
+@pytest.fixture
+def race(measure, study, size):
+    def run(job, peer, done=None):
+        row, panels = ["Pairs" if size == 2 else "Triples", str(study)], comb(study.n_genes, size)
+        return measure(job, "peers", row, peer, rounds=2, panels=panels, done=done or panels)
+
+    return run
+
+
+def test_fewgenes(race, study, size):
+    """It counts, so that, like the LPs, it decides every panel and skips none for its rank."""
+    X, y = study.arrays()
+    assert race(lambda: fg.scan(X, y, max_size=size, count=True), "fewgenes").counts[size] is not None
+
+
+@pytest.mark.parametrize(
+    ("peer", "solve"),
+    [
+        ("HiGHS", highs_margins),
+        pytest.param("lp_solve", lp_solve_margins, marks=pytest.mark.skipif(not LP_SOLVE.exists(), reason="absent")),
+    ],
+)
+def test_lp_a_panel(race, study, size, peer, solve):
+    X, y = study.arrays()
+    random = np.random.default_rng(0)
+    panels = [random.choice(study.n_genes, size, replace=False).tolist() for _ in range(SAMPLED_PANELS)]
+    margins = race(lambda: solve(X, y, panels, size), peer, SAMPLED_PANELS)
+
+    # The race is fair only if both sides answer the same question.
+    widest = np.argsort(margins)[-20:]
+    for index in widest:
+        found = fg.scan(X[:, panels[index]], y, max_size=size, minimal=False).panels["margin"]
+        assert np.max(found.to_numpy(), initial=0) == pytest.approx(margins[index], abs=1e-6)
+
+
+def test_mdfs(race, study, size):
+    mdfs = pytest.importorskip("mdfs")
+    X, y = study.arrays()
+    X, y = np.asfortranarray(X[:, : MDFS_GENES[size]]), y.astype(np.intc)
+    # A range of 0 cuts each gene at its median; the default refuses triples of so few samples.
+    gains = race(lambda: mdfs.compute_max_ig(X, y, dimensions=size, range_=0, seed=0), "MDFS", comb(X.shape[1], size))
+    assert gains.max_igs.max() > 0
