@@ -27,6 +27,8 @@ def pytest_configure(config):
         raise pytest.UsageError(f"--sets: {folder} holds no .npz files.")
     # One thread, for fewgenes and every child process, wherever a benchmark names no number.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    # An installed package has its bytecode, so an editable one should not be compiled anew in each command.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 def pytest_generate_tests(metafunc):
