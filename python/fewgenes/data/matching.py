@@ -12,6 +12,13 @@ from fewgenes.data.classes import fold
 from fewgenes.data.tables import is_row_number
 from fewgenes.data.wording import counted, listed
 
+# Compiled, since they may meet every gene of a header.
+_R_START = re.compile(r"[^\W\d_]|\.(?!\d)")
+_R_FORBIDDEN = re.compile(r"[^\w.]")
+_FOLDER_OR_EXTENSION = re.compile(r"^.*[/\\](?=.*\.\w+$)|(\.sorted)?\.(bam|sam|cel|txt|tsv|counts?|sf)(\.gz)?$", re.I)
+_WHOLE_FLOAT = re.compile(r"(\d+)\.0")
+_VERSIONED = re.compile(r"(ENS[A-Z]*\d+)\.\d+")
+
 
 def _unchanged(name: str) -> str:
     return name
@@ -19,19 +26,20 @@ def _unchanged(name: str) -> str:
 
 def _as_r_writes(name: str) -> str:
     """R's make.names."""
-    return re.sub(r"[^\w.]", ".", name if re.match(r"[^\W\d_]|\.(?!\d)", name) else f"X{name}")
+    return _R_FORBIDDEN.sub(".", name if _R_START.match(name) else f"X{name}")
 
 
 def _file_stem(name: str) -> str:
-    return re.sub(r"^.*[/\\](?=.*\.\w+$)|(\.sorted)?\.(bam|sam|cel|txt|tsv|counts?|sf)(\.gz)?$", "", name, flags=re.I)
+    return _FOLDER_OR_EXTENSION.sub("", name) if "." in name else name
 
 
 def _as_typed(name: str) -> str:
-    return re.sub(r"^(\d+)\.0$", r"\1", fold(name))
+    folded = fold(name)
+    return found[1] if (found := _WHOLE_FLOAT.fullmatch(folded)) else folded
 
 
 def _without_version(name: str) -> str:
-    return re.sub(r"^(ENS[A-Z]*\d+)\.\d+$", r"\1", name)
+    return found[1] if (found := _VERSIONED.fullmatch(name)) else name
 
 
 # How the matrix's id and the table's key are rewritten to meet, and what to call that.
