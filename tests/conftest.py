@@ -1,8 +1,14 @@
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+
+def pytest_configure():
+    # A background job inherits an ignored Ctrl-C, and the tests that stop a scan need to send one.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -184,7 +184,6 @@ def test_a_signal_shows_and_saves_the_best_so_far(number, cli):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job would ignore it
     ) as process:
         try:
             while process.poll() is None and not list(Path("out").glob("*/state-*1.parquet")):
