@@ -101,7 +101,8 @@ class ScanResult:
         """`columns` are those of X that the rows hold, where the caller knows them."""
         whole = problem.data
         columns = rows.whole().columns if columns is None else columns
-        X = whole.X.take(columns, axis=1)
+        # Taking every column, pandas 3 would keep a view of the caller's array.
+        X = whole.X.copy() if len(columns) == whole.X.shape[1] else whole.X.take(columns, axis=1)
         data = replace(whole, X=X, genes=whole.genes.take(columns), y=None if whole.y is None else whole.y.copy())
         n_genes = whole.X.shape[1] - len(problem.excluded)
         return cls(
