@@ -29,7 +29,7 @@ class Lookup {
       for (int bit = 0; bit < kTableBits; ++bit) {
         const Bits won = load<Bits>(vector_at(winners, (index * kTableBits) + bit));
 #pragma GCC unroll 32
-        for (int lower = 0; lower < 1 << bit; ++lower) table[(1 << bit) + lower] = table[lower] & won;
+        for (int lower = 0, half = 1 << bit; lower < half; ++lower) table[half + lower] = table[lower] & won;
       }
     }
   }
