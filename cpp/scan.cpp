@@ -38,9 +38,10 @@ Stage Scan::prepare(int size, Team& team) {
       tables = plain_tables(study_, *kernel_, is_deep ? study_.options().max_size - study_.required() : 2, team);
     sieve = std::make_unique<Sieve>(study_, *kernel_, free_genes, tables);
     if (study_.options().prunes() && free_genes > 1) warm_up(size, *sieve, team);
+    // A scan that counts keeps its whole budget, however high the bar stands.
+    const Cost budget = study_.options().prunes() ? findings_.bar(size).cost : study_.budget();
     CompletionFinder finder(study_, *kernel_, team);
-    subsets_[size] =
-        std::make_unique<Subsets>(study_, *tables, free_genes, study_.positions(), findings_.bar(size).cost, finder);
+    subsets_[size] = std::make_unique<Subsets>(study_, *tables, free_genes, study_.positions(), budget, finder);
   }
   return {.size = size, .end = study_.positions(), .sieve = sieve.get(), .subsets = subsets_[size].get()};
 }
