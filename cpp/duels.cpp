@@ -5,6 +5,13 @@
 
 namespace fewgenes {
 
+namespace {
+
+// Room for rounding in a mixture of duels. It is relative, so that ties at a gene's centre stay losses.
+constexpr float kRounding = 1e-6F;
+
+}  // namespace
+
 Duels::Duels(const Study& study, std::vector<Duel> duels)
     : by_sample_(std::move(duels)), words_(words_for(static_cast<int>(by_sample_.size()))) {
   std::vector<int> index_of(study.classes().stride, -1);
@@ -48,6 +55,23 @@ void Duels::assign_slots(const Study& study) {
   for (std::size_t at = 0; at < slots_.size(); ++at) slots_[at].negative = next_slot(by_index_[at].negative);
 }
 
+void Duels::find_lead_parts(const Study& study, Team& team) {
+  const int tiles = round_up(study.positions(), kClassPadding) / kClassPadding;
+  lead_parts_ = Buffer<float>(samples_.size() * tiles * kClassPadding);
+  team.for_each(tiles, [&](std::size_t tile, int) {
+    for (int lane = 0; lane < kClassPadding; ++lane) {
+      const int position = (static_cast<int>(tile) * kClassPadding) + lane;
+      const SignedGene& gene = study.gene(std::min(position, study.positions() - 1));
+      float* parts = lead_parts(position);
+      for (std::size_t index = 0; index < samples_.size(); ++index) {
+        const int sample = samples_[index];
+        const float part = gene.scaled[sample] * (study.is_positive(sample) ? gene.sign : -gene.sign);
+        parts[index * kClassPadding] = part + (std::abs(part) * kRounding);
+      }
+    }
+  });
+}
+
 DuelView Duels::view() const {
   return {.duels = by_index_.data(),
           .count = static_cast<int>(by_index_.size()),
@@ -60,8 +84,7 @@ DuelView Duels::view() const {
           .slot_count = slot_count_};
 }
 
-Tables::Tables(const Study& study, const Kernel& kernel, std::shared_ptr<const Duels> duels, double gap, bool for_joins,
-               Team& team)
+Tables::Tables(const Study& study, const Kernel& kernel, std::shared_ptr<const Duels> duels, double gap, Team& team)
     : duels_(std::move(duels)), gap_(gap), useful_(words_for(study.positions()), 0) {
   view_.duels = duels_->view();
   // An odd number of rows keeps the blocks out of each other's cache sets.
@@ -69,8 +92,14 @@ Tables::Tables(const Study& study, const Kernel& kernel, std::shared_ptr<const D
   const std::size_t blocks = words_for(study.positions()) / kBlockWords;
   losses_ = Buffer<Word>(blocks * kBlockBits * words());
   winners_ = Buffer<Word>(blocks * view_.block_stride);
-  if (for_joins) lead_parts_ = Buffer<float>(blocks * kBlockBits * view_.duels.sample_count);
-  view_.lead_parts = lead_parts_.data();
+  needed_ = Buffer<float>(blocks * kBlockBits, 0);
+  for (int position = 0; position < study.positions(); ++position) {
+    const SignedGene& gene = study.gene(position);
+    needed_[position] =
+        static_cast<float>(std::min((gap > 0 ? gap * gene.unit : gene.touch) * gene.per_range, 4.0)) * (1 - kRounding);
+  }
+  view_.needed = needed_.data();
+  view_.lead_parts = duels_->lead_parts(0);
   view_.losses = losses_.data();
   view_.winners = winners_.data();
   const StudyView genes = study.view();

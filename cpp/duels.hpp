@@ -16,6 +16,14 @@ class Duels {
   // `duels` name samples.
   Duels(const Study& study, std::vector<Duel> duels);
 
+  // Readies the duels to be mixed, as joins need.
+  void find_lead_parts(const Study& study, Team& team);
+  // Null before that. This is the part of the first sample; each later one is kClassPadding further.
+  [[nodiscard]] float* lead_parts(int position) const {
+    const std::size_t tile = position / kClassPadding;
+    return lead_parts_.data() + (tile * samples_.size() * kClassPadding) + (position % kClassPadding);
+  }
+
   [[nodiscard]] DuelView view() const;
   [[nodiscard]] const std::vector<Duel>& list() const { return by_sample_; }
   // Each lost duel in a matching of slots costs at least this.
@@ -29,6 +37,7 @@ class Duels {
   std::vector<int> samples_;
   int words_;
   Buffer<Word> involving_;
+  Buffer<float> lead_parts_;
   std::vector<SlotPair> slots_;
   int positive_slots_ = 0;
   int slot_count_ = 0;
@@ -38,8 +47,7 @@ class Duels {
 class Tables {
  public:
   // With gap > 0 the tables refute panels that cannot reach that gap; with 0, those that do not separate.
-  Tables(const Study& study, const Kernel& kernel, std::shared_ptr<const Duels> duels, double gap, bool for_joins,
-         Team& team);
+  Tables(const Study& study, const Kernel& kernel, std::shared_ptr<const Duels> duels, double gap, Team& team);
 
   [[nodiscard]] const TableView& view() const { return view_; }
   [[nodiscard]] const std::shared_ptr<const Duels>& duels() const { return duels_; }
@@ -50,11 +58,6 @@ class Tables {
   [[nodiscard]] const Word* losses(int position) const {
     return &losses_[static_cast<std::size_t>(position) * words()];
   }
-  // Its first sample's part in a lead. Each later sample's is kClassPadding further.
-  [[nodiscard]] const float* lead_parts(int position) const {
-    const std::size_t tile = position / kClassPadding;
-    return &lead_parts_[(tile * view_.duels.sample_count * kClassPadding) + (position % kClassPadding)];
-  }
   // The positions that could add something to a panel of that gap.
   [[nodiscard]] const Word* useful() const { return useful_.data(); }
 
@@ -64,7 +67,7 @@ class Tables {
   Buffer<Word> losses_;
   Buffer<Word> winners_;
   Buffer<Word> useful_;
-  Buffer<float> lead_parts_;
+  Buffer<float> needed_;
   TableView view_{};
   Clock::duration build_time_{};
 };

@@ -150,7 +150,7 @@ class Joiner {
 
   void extract() {
     if (has_mixtures_ && matched_count_ > 0) look_up_mixtures();
-    int extracted = -matched_count_ / 2;  // about half the rivals only match their own other sign
+    int extracted = 0;
     const int* const block = peel_.genes + base_;
     const int* const kin = join_.kin;
     const Word* const further = further_patterns();
@@ -166,14 +166,14 @@ class Joiner {
         const int partner_offset = (bit * kVectorWords) + word;
         const int partner = block[partner_offset];
         pairs_[count] = {.first = lesser(member, partner), .second = greater(member, partner)};
-        count += static_cast<int>(partner_offset < offset) & static_cast<int>(kin[partner] != kin[member]) &
-                 static_cast<int>((also_lost & further[place(partner)]) == 0);
-        ++extracted;
+        const int is_pair = static_cast<int>(partner_offset < offset) & static_cast<int>(kin[partner] != kin[member]);
+        count += is_pair & static_cast<int>((also_lost & further[place(partner)]) == 0);
+        extracted += is_pair;
       });
       pair_count_ = count;
       if (count >= kBatch) check_pairs();
     }
-    spend_on_pairs(15.0 * greater(extracted, 0));
+    spend_on_pairs(20.0 * extracted);
     matched_count_ = 0;
   }
 

@@ -1,6 +1,7 @@
 #include "judge.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "cells.hpp"
 
@@ -52,7 +53,7 @@ std::optional<Cost> Judge::cost(std::span<const int> positions, Cost budget) {
 std::optional<Panel> Judge::listed(std::span<const int> positions, Bar bar) {
   Panel panel = name(positions);
   if (!fit(panel, bar.cost) || (panel.cost == bar.cost && 2 * panel.plane.margin < bar.gap)) return std::nullopt;
-  if (is_beaten_by_other_signs(panel) || !beats_subsets(panel)) return std::nullopt;
+  if (!beats_subsets(panel) || is_beaten_by_other_signs(panel)) return std::nullopt;
   return panel;
 }
 
@@ -127,13 +128,30 @@ bool Judge::may_fit(const Panel& panel, Cost budget) {
 }
 
 bool Judge::find_choices(const Panel& panel, Cost budget) {
-  const bool is_few = study_->spare(budget) <= kMaxBranching;
-  if (!is_few && !may_fit(panel, budget)) return false;
+  if (study_->spare(budget) <= kMaxBranching) return find_choices_within(panel, budget);
+  if (!may_fit(panel, budget)) return false;
+  if (panel.size <= 2) return find_choices_within(panel, budget);
+  // For larger panels the exact search is far quicker with a tight budget, so it starts from the least that the filter
+  // allows.
+  Cost step = std::min(study_->classes().positive_cost, study_->classes().negative_cost);
+  Cost allowed = budget;
+  for (Cost refused = -1, reach = step; allowed - refused > step; reach *= 4) {
+    const Cost middle = std::max(allowed - reach, std::midpoint(refused, allowed));
+    (may_fit(panel, middle) ? allowed : refused) = middle;
+  }
+  for (; !find_choices_within(panel, allowed); step *= 2) {
+    if (allowed == budget) return false;
+    allowed = std::min(allowed + step, budget);
+  }
+  return true;
+}
+
+bool Judge::find_choices_within(const Panel& panel, Cost budget) {
   const Signs signs = panel.signs;
   game_.load(columns_of(panel));
   choices_.clear();
   budget_ = budget;
-  if (is_few) {
+  if (study_->spare(budget) <= kMaxBranching) {
     branch(signs, 0);
     return !choices_.empty();
   }

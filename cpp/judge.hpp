@@ -34,6 +34,7 @@ class Judge {
   bool fit(Panel& panel, Cost budget);
   // Fills `choices_` with the cheapest sets of samples to leave out, and lowers `budget_` to their cost.
   bool find_choices(const Panel& panel, Cost budget);
+  bool find_choices_within(const Panel& panel, Cost budget);
   bool may_fit(const Panel& panel, Cost budget);
   void branch(Signs signs, Cost spent);
   [[nodiscard]] bool comes_first(const Panel& a, const Panel& b) const;

@@ -14,7 +14,7 @@ struct SignedGene {
   const float* scaled;   // (value - centre) / range, in class order
   double touch;          // a lead of at most this is no win
   double unit;           // what margins are measured in
-  double centre;
+
   double per_range;
   float sign;
   float balance;  // range / standard deviation: a weight that gives each gene an equal say
@@ -52,9 +52,10 @@ struct TableView {
   Word* losses;   // for each position, the duels that it loses
   Word* winners;  // for each block of positions and each duel, the positions that win it
   std::size_t block_stride;
-  // For each kClassPadding positions and each sample, an upper bound on what the sample adds to a duel's lead beyond
-  // the lead that is needed. Only tables for joins have them.
-  float* lead_parts;
+  // Only tables for joins have these, both in shares of the gene's range. By tiles of kClassPadding positions and then
+  // by sample, an upper bound on what the sample adds to a duel's lead; and a lower bound on the lead that wins.
+  const float* lead_parts;
+  const float* needed;
 };
 
 constexpr int kMaxDuels = 4096;

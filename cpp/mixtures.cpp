@@ -27,10 +27,11 @@ int make_mixtures(const Tables& tables, std::span<const int> positions, const Wo
   std::array<float, kTried> leads{};
   std::array<float, kLost> deficits{};
   for (const int position : positions) {
-    const float* shares = tables.lead_parts(position);
+    const float* shares = tables.duels()->lead_parts(position);
+    const float needed = tables.view().needed[position];
     const auto lead = [&](int duel) {
       const float positive = shares[static_cast<std::ptrdiff_t>(duels.duels[duel].positive) * kClassPadding];
-      return positive + shares[static_cast<std::ptrdiff_t>(duels.duels[duel].negative) * kClassPadding];
+      return positive + shares[static_cast<std::ptrdiff_t>(duels.duels[duel].negative) * kClassPadding] - needed;
     };
     for (int at = 0; at < kLost; ++at) deficits[at] = -lead(lost[at]);
     for (int duel = 0; duel < tried; ++duel) leads[duel] = std::max(lead(duel), 1e-30F);

@@ -24,7 +24,14 @@ void Scan::run(std::span<const int> numbers, Team& team, bool has_taker) {
     std::vector<int> of_size;
     std::ranges::copy_if(numbers, std::back_inserter(of_size),
                          [&](int number) { return units_.at(number).size == size; });
-    if (!of_size.empty()) run_stage(prepare(size, team), units_, of_size, team, has_taker);
+    if (of_size.empty()) continue;
+    // Smaller sizes seldom come up again, and their tables are worth more as free memory.
+    for (int smaller = 1; smaller < size; ++smaller) {
+      subsets_[smaller].reset();
+      sieves_[smaller].reset();
+    }
+    if (size > study_.required() + 2) tables_[0].reset();
+    run_stage(prepare(size, team), units_, of_size, team, has_taker);
   }
 }
 

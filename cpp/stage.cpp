@@ -5,9 +5,10 @@
 namespace fewgenes {
 
 std::shared_ptr<const Tables> plain_tables(const Study& study, const Kernel& kernel, int free_genes, Team& team) {
-  const auto build = [&](std::vector<Duel> duels, bool for_joins) {
-    return std::make_shared<const Tables>(study, kernel, std::make_shared<const Duels>(study, std::move(duels)), 0,
-                                          for_joins, team);
+  const auto build = [&](std::vector<Duel> list, bool for_joins) {
+    const auto duels = std::make_shared<Duels>(study, std::move(list));
+    if (for_joins) duels->find_lead_parts(study, team);
+    return std::make_shared<const Tables>(study, kernel, duels, 0, team);
   };
   const bool for_joins = free_genes >= 3;
   std::vector<Duel> duels = choose_duels(study, for_joins || study.budget() > 0 ? kMaxDuels : kBlockBits);
@@ -38,7 +39,7 @@ std::shared_ptr<const Tables> Sieve::tables_for(Bar bar) {
     lock.unlock();
     std::shared_ptr<const Tables> rebuilt;
     Team::run(1, {}, [&](Team& alone) {
-      rebuilt = std::make_shared<const Tables>(*study_, *kernel_, plain_->duels(), bar.gap, free_genes_ >= 3, alone);
+      rebuilt = std::make_shared<const Tables>(*study_, *kernel_, plain_->duels(), bar.gap, alone);
     });
     lock.lock();
     thinned_ = std::move(rebuilt);

@@ -24,7 +24,7 @@ class GroupSize {
     constexpr double kShare = 0.2;
     const double waste = leads > 1 ? effort.sorting_out / (kShare * effort.joining) : 0.75;
     const double least = least_common_.load(std::memory_order_relaxed) * (1 + (0.02 * std::min(waste - 1, 4.0)));
-    least_common_.store(std::clamp(least, 8.0, double{kGoodDuels}), std::memory_order_relaxed);
+    least_common_.store(std::clamp(least, 4.0, double{kGoodDuels}), std::memory_order_relaxed);
   }
 
  private:

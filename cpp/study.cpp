@@ -188,7 +188,7 @@ SignedGene Study::signed_gene(int column, bool down) const {
           .scaled = &scaled_[static_cast<std::size_t>(column) * classes_.stride],
           .touch = touch(column),
           .unit = unit(column),
-          .centre = summary.centre,
+
           .per_range = per_range(summary),
           .sign = down ? -1.0F : 1.0F,
           .balance = static_cast<float>(1 / std::max(summary.deviation * per_range(summary), 1e-3)),

@@ -5,13 +5,32 @@
 
 namespace fewgenes {
 
-Cost Completions::limit_by_imperfect(int position, Cost budget) const {
-  const auto found = std::ranges::lower_bound(imperfect_, std::pair(position, Cost{0}));
-  return found != imperfect_.end() && found->first == position ? std::min(budget, found->second - 1) : budget;
+Cost Completions::limit_by_listed(int position, Cost budget) const {
+  const auto found = std::ranges::lower_bound(listed_, std::pair(position, Cost{0}));
+  return found != listed_.end() && found->first == position ? std::min(budget, found->second - 1) : budget;
 }
 
-void remove_perfect(std::vector<Word>& allowed, const Completions& completions) {
-  for (std::size_t word = 0; word < completions.perfect().size(); ++word) allowed[word] &= ~completions.perfect()[word];
+void Completions::remove_perfect_from(std::vector<Word>& allowed) const {
+  if (!has_perfect_) return;
+  for (std::size_t word = 0; word < crowd_.size(); ++word) allowed[word] &= ~crowd_[word];
+  for (const auto& [position, cost] : listed_) {
+    if (cost == 0) clear_bit(allowed.data(), position);
+  }
+}
+
+void Completions::compact(int positions) {
+  const auto is_perfect = [](const std::pair<int, Cost>& completion) { return completion.second == 0; };
+  const std::size_t perfect = std::ranges::count_if(listed_, is_perfect);
+  has_perfect_ = perfect > 0;
+  if (perfect * sizeof(listed_[0]) > words_for(positions) * sizeof(Word)) {
+    crowd_.resize(words_for(positions));
+    for (const auto& [position, cost] : listed_) {
+      if (cost == 0) set_bit(crowd_.data(), position);
+    }
+    std::erase_if(listed_, is_perfect);
+  }
+  std::ranges::sort(listed_);
+  listed_.shrink_to_fit();
 }
 
 CompletionFinder::CompletionFinder(const Study& study, const Kernel& kernel, const Team& team)
@@ -32,7 +51,7 @@ Completions CompletionFinder::find(const Tables& tables, int position, const Wor
     }
   }
   funnel_.flush();
-  std::ranges::sort(found_.imperfect_);
+  found_.compact(study_->positions());
   return std::exchange(found_, {});
 }
 
@@ -48,12 +67,7 @@ void CompletionFinder::receive(std::span<const Candidate> candidates) {
   for (const Candidate& candidate : candidates) {
     const std::span positions = std::span(candidate.positions).first(size_);
     const std::optional<Cost> cost = candidate.separates ? 0 : judge_.cost(positions, candidate.budget);
-    if (cost == 0) {
-      found_.perfect_.resize(words_for(study_->positions()));
-      set_bit(found_.perfect_.data(), positions.back());
-    } else if (cost) {
-      found_.imperfect_.emplace_back(positions.back(), *cost);
-    }
+    if (cost) found_.listed_.emplace_back(positions.back(), *cost);
   }
 }
 
@@ -68,7 +82,7 @@ Subsets::Subsets(const Study& study, const Tables& tables, int free_genes, int e
   if (!study.options().minimal || free_genes == 0) return;
   if (study.required() > 0) required_limit_ = finder.limit_by_required(tables, budget);
   if (free_genes > 1 && required_limit_ >= 0) singles_ = finder.find(tables, -1, allowed_.data(), end, required_limit_);
-  remove_perfect(allowed_, singles_);
+  singles_.remove_perfect_from(allowed_);
 }
 
 // Budgets only fall, so what was found under an earlier one is still enough.

@@ -18,18 +18,22 @@ class Completions {
  public:
   // A superset must cost less than this completion does. -1 rules it out.
   [[nodiscard]] Cost limit(int position, Cost budget) const {
-    if (!perfect_.empty() && has_bit(perfect_.data(), position)) return -1;
-    return imperfect_.empty() ? budget : limit_by_imperfect(position, budget);
+    if (is_in_crowd(position)) return -1;
+    return listed_.empty() ? budget : limit_by_listed(position, budget);
   }
-  // The completions that make no error, as a bit set that is empty where there are none.
-  [[nodiscard]] const std::vector<Word>& perfect() const { return perfect_; }
+  [[nodiscard]] bool is_in_crowd(int position) const { return !crowd_.empty() && has_bit(crowd_.data(), position); }
+  // Whether some make no error.
+  [[nodiscard]] bool has_perfect() const { return has_perfect_; }
+  void remove_perfect_from(std::vector<Word>& allowed) const;
 
  private:
   friend class CompletionFinder;
-  [[nodiscard]] Cost limit_by_imperfect(int position, Cost budget) const;
+  [[nodiscard]] Cost limit_by_listed(int position, Cost budget) const;
+  void compact(int positions);
 
-  std::vector<Word> perfect_;
-  std::vector<std::pair<int, Cost>> imperfect_;  // sorted
+  std::vector<std::pair<int, Cost>> listed_;  // sorted
+  std::vector<Word> crowd_;                   // the perfect ones instead, where a bit set of them is smaller
+  bool has_perfect_ = false;
 };
 
 // One thread's means of finding completions.
@@ -62,6 +66,11 @@ class Subsets {
   // The most that a panel may cost, given what the required genes cost by themselves.
   [[nodiscard]] Cost limit(Cost budget) const { return std::min(budget, required_limit_); }
   [[nodiscard]] const Completions& singles() const { return singles_; }
+  // A quick look, which finds only those pairs that come in crowds and have been met before.
+  [[nodiscard]] bool is_known_pair(int first, int second) const {
+    const Completions* known = knows_pairs_ ? partners_[first].load(std::memory_order_acquire) : nullptr;
+    return known != nullptr && known->is_in_crowd(second);
+  }
   const Completions& partners(int position, Cost budget, CompletionFinder& finder);
 
  private:
@@ -76,8 +85,5 @@ class Subsets {
   std::mutex mutex_;  // guards `owned_`
   std::vector<std::unique_ptr<Completions>> owned_;
 };
-
-// allowed = allowed without the perfect completions.
-void remove_perfect(std::vector<Word>& allowed, const Completions& completions);
 
 }  // namespace fewgenes

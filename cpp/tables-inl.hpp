@@ -20,11 +20,6 @@ Item* row(Item* winners, std::ptrdiff_t duel) {
   return winners + (duel * kBlockWords);
 }
 
-inline float* lead_parts_of(const TableView& tables, int position) {
-  const std::size_t tile = position / kClassPadding;
-  return tables.lead_parts + (tile * tables.duels.sample_count * kClassPadding) + (position % kClassPadding);
-}
-
 // Writes the first `most` duels of a set, and returns how many there were.
 template <class Index>
 int list_duels(const Word* set, int words, int most, Index* duels) {
@@ -43,31 +38,18 @@ inline void fill_losses(const StudyView& study, const TableView& tables, int fir
   const double* values[kVectorWords];
   Doubles needed;
   Doubles sign;
-  Doubles centre;
-  Doubles per_range;
+
   for (int lane = 0; lane < kVectorWords; ++lane) {
     const SignedGene& gene = study.genes[lesser(first + lane, study.positions - 1)];
     values[lane] = gene.values;
     needed[lane] = (gap > 0 ? gap * gene.unit : gene.touch) * (1 - 1e-9);
     sign[lane] = gene.sign;
-    centre[lane] = gene.centre;
-    per_range[lane] = gene.per_range;
   }
   for (int index = 0; index < duels.sample_count; ++index) {
     const int source = study.rows[duels.samples[index]];
     Doubles sample;
     for (int lane = 0; lane < kVectorWords; ++lane) sample[lane] = values[lane][source];
     store(vector_at(scratch, index), sample * sign);
-    if (tables.lead_parts == nullptr) continue;
-    // The room for rounding is relative, so that ties at a gene's centre stay losses.
-    constexpr double kRounding = 1e-6;
-    const bool is_positive = duels.samples[index] < study.classes.first_negative;
-    const Doubles part = (sample - centre) * (is_positive ? sign : -sign);
-    const Doubles bound =
-        (part + (greater(part, -part) * kRounding) - (is_positive ? needed * (1 - kRounding) : Doubles{})) * per_range;
-    using Halves = float __attribute__((vector_size(kVectorBytes / 2)));
-    store(lead_parts_of(tables, first) + (static_cast<std::size_t>(index) * kClassPadding),
-          __builtin_convertvector(greater(bound, Doubles{} - 4), Halves));
   }
   const auto sample = [&](int index) { return load<Doubles>(vector_at(scratch, index)); };
   for (int word = 0; word < duels.words; ++word) {
@@ -84,7 +66,7 @@ inline void fill_losses(const StudyView& study, const TableView& tables, int fir
 inline void fill_block(const StudyView& study, const TableView& tables, int block, double gap, double* scratch) {
   const int base = block * kBlockBits;
   for (int first = base; first < base + kBlockBits; first += kVectorWords) {
-    if (first / kClassPadding * kClassPadding < study.positions) {
+    if (first < study.positions) {
       fill_losses(study, tables, first, gap, scratch);
     } else {
       __builtin_memset(losses_of(tables, first), 0xFF, sizeof(Word) * kVectorWords * tables.duels.words);
@@ -106,9 +88,12 @@ inline void fill_block(const StudyView& study, const TableView& tables, int bloc
 inline void find_mixture_patterns(const TableView& tables, const Mixture* mixtures, int count, Range range,
                                   Word* patterns) {
   for (int first = range.begin / kLanes * kLanes; first < range.end; first += kLanes) {
-    const float* parts = lead_parts_of(tables, first);
+    const std::size_t tile = first / kClassPadding;
+    const float* parts =
+        tables.lead_parts + (tile * tables.duels.sample_count * kClassPadding) + (first % kClassPadding);
+    const auto needed = load<Floats>(tables.needed + first);
     const auto part = [&](std::ptrdiff_t sample) { return load<Floats>(parts + (sample * kClassPadding)); };
-    const auto lead = [&](Duel duel) { return part(duel.positive) + part(duel.negative); };
+    const auto lead = [&](Duel duel) { return part(duel.positive) + part(duel.negative) - needed; };
     const auto half_pattern = [&](int from) {
       Ints lost{};
       for (int at = from; at < lesser(from + (kMixtures / 2), count); ++at) {

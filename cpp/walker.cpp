@@ -37,7 +37,7 @@ std::int64_t Walker::walk(const Unit& unit, int number) {
   clerk_.begin(number);
   const std::shared_ptr<const Tables> tables = stage_.sieve->tables_for(clerk_.bar());
   allowed_[0].assign(tables->useful(), tables->useful() + words_for(study_->positions()));
-  remove_perfect(allowed_[0], stage_.subsets->singles());
+  stage_.subsets->singles().remove_perfect_from(allowed_[0]);
   for (int pattern = 0; pattern < study_->patterns(); ++pattern) {
     const Prefix required(*study_, *tables, pattern);
     const Cost budget = stage_.subsets->limit(clerk_.bar().cost);
@@ -123,7 +123,7 @@ void Walker::join_leads(int depth, Range leads, Range second_last) {
   leads_.clear();
   for (int lead = leads.begin; lead < leads.end; ++lead) {
     if (!has_bit(allowed_[depth].data(), lead)) continue;
-    if (partners(lead).perfect().empty()) {
+    if (!partners(lead).has_perfect()) {
       leads_.push_back(lead);
     } else {
       // A partner would match every other gene, so its lead goes alone and without it.
@@ -185,7 +185,7 @@ void Walker::take(int lead, const PositionPair* pairs, int count) {
     positions[prefix.size + 1] = pair.first;
     positions[prefix.size + 2] = pair.second;
     if (joining_.budget == 0) {
-      funnel_.add_perfect(positions, stage_.size, gap);
+      if (!stage_.subsets->is_known_pair(pair.first, pair.second)) funnel_.add_perfect(positions, stage_.size, gap);
     } else {
       add_with_errors(*prefix.tables, positions, prefix.size, joining_.budget);
     }
@@ -200,7 +200,7 @@ Cost Walker::limit(std::span<const int> before, int position, Cost budget) {
 
 void Walker::allow_after(int position, const std::vector<Word>& before, std::vector<Word>& after) {
   after = before;
-  remove_perfect(after, partners(position));
+  partners(position).remove_perfect_from(after);
   for (int kin = study_->next_kin(position); kin >= 0; kin = study_->next_kin(kin)) clear_bit(after.data(), kin);
 }
 
