@@ -1,6 +1,7 @@
 #include "duels.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace fewgenes {
@@ -55,6 +56,11 @@ void Duels::assign_slots(const Study& study) {
   for (std::size_t at = 0; at < slots_.size(); ++at) slots_[at].negative = next_slot(by_index_[at].negative);
 }
 
+void Duels::prepare_for_joins(const Study& study, Team& team) {
+  find_lead_parts(study, team);
+  find_covariance(study);
+}
+
 void Duels::find_lead_parts(const Study& study, Team& team) {
   const int tiles = round_up(study.positions(), kClassPadding) / kClassPadding;
   lead_parts_ = Buffer<float>(samples_.size() * tiles * kClassPadding);
@@ -72,6 +78,29 @@ void Duels::find_lead_parts(const Study& study, Team& team) {
   });
 }
 
+// It only steers the choice of duels, so a sample of the genes will do.
+void Duels::find_covariance(const Study& study) {
+  const int size = std::min(static_cast<int>(samples_.size()), kMaxCovaried);
+  covariance_ = Buffer<float>(std::size_t{kMaxCovaried} * kMaxCovaried, 0);
+  const auto covariance = [&](std::size_t a, std::size_t b) -> float& {
+    return covariance_[(a % kMaxCovaried * kMaxCovaried) + (b % kMaxCovaried)];
+  };
+  const int genes = std::min(study.positions() / 16, 1024);
+  std::array<float, kMaxCovaried> parts{};
+  for (int gene = 0; gene < genes; ++gene) {
+    const int position = gene * study.positions() / genes;
+    const float scale = study.gene(position).balance / std::sqrt(static_cast<float>(genes));
+    for (std::ptrdiff_t at = 0; at < size; ++at) parts[at] = lead_parts(position)[at * kClassPadding] * scale;
+    for (int a = 0; a < size; ++a) {
+      float* const row = &covariance(a, 0);
+      for (int b = 0; b < size; ++b) row[b] += parts[a] * parts[b];
+    }
+  }
+  for (const auto [a, b] : by_index_) {
+    per_spread_.push_back(1 / std::sqrt(std::max(covariance(a, a) + covariance(b, b) + (2 * covariance(a, b)), 0.01F)));
+  }
+}
+
 DuelView Duels::view() const {
   return {.duels = by_index_.data(),
           .count = static_cast<int>(by_index_.size()),
@@ -81,7 +110,9 @@ DuelView Duels::view() const {
           .involving = involving_.data(),
           .slots = slots_.data(),
           .positive_slots = positive_slots_,
-          .slot_count = slot_count_};
+          .slot_count = slot_count_,
+          .covariance = covariance_.data(),
+          .per_spread = per_spread_.data()};
 }
 
 Tables::Tables(const Study& study, const Kernel& kernel, std::shared_ptr<const Duels> duels, double gap, Team& team)
@@ -92,6 +123,7 @@ Tables::Tables(const Study& study, const Kernel& kernel, std::shared_ptr<const D
   const std::size_t blocks = words_for(study.positions()) / kBlockWords;
   losses_ = Buffer<Word>(blocks * kBlockBits * words());
   winners_ = Buffer<Word>(blocks * view_.block_stride);
+  columns_ = Buffer<int>(blocks * kBlockBits);
   needed_ = Buffer<float>(blocks * kBlockBits, 0);
   for (int position = 0; position < study.positions(); ++position) {
     const SignedGene& gene = study.gene(position);
@@ -100,6 +132,7 @@ Tables::Tables(const Study& study, const Kernel& kernel, std::shared_ptr<const D
   }
   view_.needed = needed_.data();
   view_.lead_parts = duels_->lead_parts(0);
+  view_.columns = columns_.data();
   view_.losses = losses_.data();
   view_.winners = winners_.data();
   const StudyView genes = study.view();

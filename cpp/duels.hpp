@@ -16,8 +16,8 @@ class Duels {
   // `duels` name samples.
   Duels(const Study& study, std::vector<Duel> duels);
 
-  // Readies the duels to be mixed, as joins need.
-  void find_lead_parts(const Study& study, Team& team);
+  // Readies the duels to be mixed and weighed against each other.
+  void prepare_for_joins(const Study& study, Team& team);
   // Null before that. This is the part of the first sample; each later one is kClassPadding further.
   [[nodiscard]] float* lead_parts(int position) const {
     const std::size_t tile = position / kClassPadding;
@@ -31,6 +31,8 @@ class Duels {
 
  private:
   void assign_slots(const Study& study);
+  void find_lead_parts(const Study& study, Team& team);
+  void find_covariance(const Study& study);
 
   std::vector<Duel> by_sample_;
   std::vector<Duel> by_index_;
@@ -38,6 +40,8 @@ class Duels {
   int words_;
   Buffer<Word> involving_;
   Buffer<float> lead_parts_;
+  Buffer<float> covariance_;
+  std::vector<float> per_spread_;
   std::vector<SlotPair> slots_;
   int positive_slots_ = 0;
   int slot_count_ = 0;
@@ -67,6 +71,7 @@ class Tables {
   Buffer<Word> losses_;
   Buffer<Word> winners_;
   Buffer<Word> useful_;
+  Buffer<int> columns_;
   Buffer<float> needed_;
   TableView view_{};
   Clock::duration build_time_{};

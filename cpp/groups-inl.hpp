@@ -54,27 +54,41 @@ inline int gather_group(const TableView& tables, const Word* open, int* leads, i
   return size;
 }
 
-// Picks from the first `pool` open duels. Those that share a sample refute much the same pairs, so samples are used
-// as evenly as they can be.
+// Picks from the first `pool` open duels. Real genes vary together, so duels picked blindly are all won by some whole
+// family of genes, which then matches nearly everything. Each pick therefore leans against the sum of those before.
 inline int pick_duels(const DuelView& duels, const Word* open, int pool, int wanted, int* picked) {
+  constexpr int kCandidates = 24;
+  // Early duels have proved their worth, and a duel of similar samples is one that no family decides.
+  constexpr float kPerRank = 0.003F;
+  constexpr float kSimilar = 1.5F;
   if (pool <= wanted) return list_duels(open, duels.words, wanted, picked);
   std::uint16_t waiting[kMaxDuels];
-  std::uint8_t uses[2 * kMaxDuels];
-  __builtin_memset(uses, 0, duels.sample_count);
   int left = list_duels(open, duels.words, pool, waiting);
+  float tilt[kMaxCovaried] = {};
+  const int samples = lesser(duels.sample_count, kMaxCovaried);
+  const auto positive = [&](int duel) { return static_cast<std::size_t>(duels.duels[duel].positive) % kMaxCovaried; };
+  const auto negative = [&](int duel) { return static_cast<std::size_t>(duels.duels[duel].negative) % kMaxCovaried; };
   int count = 0;
-  for (int most_uses = 0; count < wanted && left > 0; ++most_uses) {
-    int passed_over = 0;
-    for (int at = 0; at < left && count < wanted; ++at) {
-      const Duel duel = duels.duels[waiting[at]];
-      const int fits = uses[duel.positive] + uses[duel.negative] <= most_uses ? 1 : 0;
-      picked[count] = waiting[passed_over] = waiting[at];
-      uses[duel.positive] += fits;
-      uses[duel.negative] += fits;
-      count += fits;
-      passed_over += 1 - fits;
+  for (int next = 0; count < wanted && left > 0;) {
+    int best = 0;
+    float least = __builtin_inff();
+    for (int tried = 0; tried < kCandidates; ++tried) {
+      next = next + 1 < left ? next + 1 : 0;
+      const int duel = waiting[next];
+      const float likeness = (tilt[positive(duel)] + tilt[negative(duel)] - kSimilar) * duels.per_spread[duel];
+      const float score = likeness + (kPerRank * static_cast<float>(duel));
+      best = score < least ? next : best;
+      least = lesser(score, least);
     }
-    left = passed_over;
+    const int duel = picked[count++] = waiting[best];
+    waiting[best] = waiting[--left];
+    const auto row = [&](std::size_t sample, int at) {
+      return load<Floats>(duels.covariance + (sample * kMaxCovaried) + at);
+    };
+    for (int at = 0; at < samples; at += kLanes) {
+      const Floats added = (row(positive(duel), at) + row(negative(duel), at)) * duels.per_spread[duel];
+      store(tilt + at, load<Floats>(tilt + at) + added);
+    }
   }
   return count;
 }

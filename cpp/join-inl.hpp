@@ -27,12 +27,12 @@ class Joiner {
     const int span = range_.end - range_.begin;
     // A longer join repays more care in choosing its duels.
     const int spare = lesser(span / 60, kMaxFurtherDuels);
-    picked_count_ = pick_duels(tables_.duels, common_, lesser(span / 24, kMaxDuels), Lookup::kBits + spare, duels_);
+    picked_count_ = pick_duels(tables_.duels, common_, lesser(span / 24, kLargestPool), Lookup::kBits + spare, duels_);
     duel_count_ = lesser(picked_count_, Lookup::kBits);
     const int loners = find_patterns();
-    effort_.joining = (4.0 * span) + 2000;
-    effort_.sorting_out = loners * (join_.lead_count - 1) * (150 + (25.0 * span / kVectorBits));
-    effort_.declined = effort_.sorting_out > 8 * effort_.joining;
+    effort_.joining = (30.0 * span) + 4000;
+    effort_.sorting_out = loners * (join_.lead_count - 1) * (150 + (100.0 * span / kBlockBits));
+    effort_.declined = effort_.sorting_out > 1.5 * effort_.joining;
     if (effort_.declined) return effort_;
 
     // Duels beyond the patterns' refute more, where there are enough of them.
@@ -40,11 +40,12 @@ class Joiner {
     Peeler peeler(tables_, duels_ + first, picked_count_ - first, range_, join_.second_last.end,
                   join_.sets + set_words_, set_words_);
     peel_.genes = join_.members;
-    peel_.rivals = join_.members + join_.end + kBlockBits;
+    peel_.rivals = peel_.genes + join_.end + kBlockBits;
+    peel_.scratch = peel_.rivals + join_.end + kBlockBits;
     while (peeler.next(peel_)) {
-      effort_.joining += span / 4.0;
       for (base_ = 0; base_ < peel_.gene_count; base_ += kVectorBits) join_block();
     }
+    effort_.sorting_out += 12 * greater(looked_up_ - (1.2 * span), 0.0);
     check_pairs();
     if (loners > 0) sift_loners();
     return effort_;
@@ -53,18 +54,13 @@ class Joiner {
  private:
   static_assert(Lookup::kBits == kMixtures);
   static constexpr int kMaxFurtherDuels = 64;
+  static constexpr int kLargestPool = 250;
   static constexpr int kBatch = 256;
 
   void narrow(const Word* open, int position, Word* narrowed) const {
     for (int word = 0; word < tables_.duels.words; word += kVectorWords) {
       store(narrowed + word, load<Bits>(open + word) & load<Bits>(losses_of(tables_, position) + word));
     }
-  }
-
-  // Where transposing leaves a position's pattern.
-  [[nodiscard]] static unsigned place(unsigned position) {
-    return (position & ~(kVectorBits - 1U)) + (position % kWordBits * kVectorWords) +
-           (position % kVectorBits / kWordBits);
   }
 
   // Also sorts the allowed positions into loners, in the first set, and the rest, in the second. Counts the loners.
@@ -106,75 +102,104 @@ class Joiner {
     join_.sink->check();
     block_size_ = lesser(kVectorBits, peel_.gene_count - base_);
     has_second_lookup_ = false;
-    const Word* const patterns = join_.patterns;
-    alignas(kVectorBytes) Word block[kVectorBits];
-    for (int at = 0; at < block_size_; ++at) block[at] = patterns[place(peel_.genes[base_ + at])];
-    __builtin_memset(block + block_size_, 0, (kVectorBits - block_size_) * sizeof(Word));
-    first_.build(block, block_size_);
-
-    // Rivals with partners are set aside without a branch, which would often be mispredicted.
-    const int* const rivals = peel_.rivals;
+    const int* const places = peel_.genes + base_;
+    const int* const columns = tables_.columns;
+    int* const seats = join_.seats;
+    for (int seat = 0, size = block_size_; seat < size; ++seat) {
+      seated_[seat] = columns[places[seat]];
+      seats[seated_[seat]] = seat;
+    }
+    first_.build(join_.patterns, places, block_size_);
     const int from = peel_.mixed ? base_ + 1 : 0;
-    for (int rival = from; rival < peel_.rival_count;) {
-      int matched = 0;
-      for (const int stop = lesser(peel_.rival_count, rival + kBatch); rival < stop; ++rival) {
-        const Bits partners = first_.partners(patterns[place(rivals[rival])], ~Bits{});
-        partners_[matched] = partners;
-        matched_[matched] = rival;
-        matched += any(partners) ? 1 : 0;
-      }
-      matched_count_ = matched;
+    for (int rival = from; rival < peel_.rival_count; rival += kBatch) {
+      shortlist(rival, lesser(peel_.rival_count - rival, kBatch));
+      look_up_duels();
+      if (has_mixtures_ && matched_count_ > 0) look_up_mixtures();
       extract();
     }
-    effort_.joining += 2500 + (14.0 * (peel_.rival_count - from));
+    looked_up_ += peel_.rival_count - from;
   }
 
-  void look_up_mixtures() {
-    if (!has_second_lookup_) {
-      alignas(kVectorBytes) Word patterns[kVectorBits] = {};
-      for (int at = 0; at < block_size_; ++at) patterns[at] = join_.mixture_patterns[peel_.genes[base_ + at]];
-      second_.build(patterns, block_size_);
-      has_second_lookup_ = true;
-      effort_.sorting_out += 1500;
+  // Most rivals are seen to have no partner after two thirds of the look-up. No step here has a branch to mispredict.
+  [[gnu::noinline]] void shortlist(int first, int count) {
+    const Word* const patterns = join_.patterns;
+    const int* const places = peel_.rivals + first;
+    std::int32_t found[kBatch + kLanes];
+    for (int at = 0; at < count; ++at) {
+      found[at] = static_cast<int>(nonzero_words(first_.partners<8>(patterns[places[at]], ~Bits{})));
     }
+    store(found + count, Ints{});
     int kept = 0;
-    for (int at = 0; at < matched_count_; ++at) {
-      const Bits partners = second_.partners(join_.mixture_patterns[peel_.rivals[matched_[at]]], partners_[at]);
-      partners_[kept] = partners;
-      matched_[kept] = matched_[at];
-      kept += any(partners) ? 1 : 0;
+    for (int at = 0; at < count; at += kLanes) {
+      const unsigned lanes = negative_lanes(load<Ints>(found + at) != 0);
+      store(matched_ + kept, compress(lane_numbers<Ints>() + first + at, lanes));
+      kept += count_bits(lanes);
     }
-    effort_.sorting_out += 12.0 * matched_count_;
     matched_count_ = kept;
   }
 
+  // Sets each matched rival's partners to find(its place, its partners so far), and keeps those that still have some.
+  template <class Find>
+  void keep_matched(Find find) {
+    const int* const places = peel_.rivals;
+    int kept = 0;
+    for (int at = 0, count = matched_count_; at < count; ++at) {
+      const int rival = matched_[at];
+      const Bits partners = find(places[rival], partners_[at]);
+      partners_[kept] = partners;
+      matched_[kept] = rival;
+      kept += any(partners) ? 1 : 0;
+    }
+    matched_count_ = kept;
+  }
+
+  // A gene wins every duel that it loses with its other sign, so that is by far the commonest match. It is no pair.
+  [[gnu::noinline]] void look_up_duels() {
+    keep_matched(
+        [this, patterns = join_.patterns, columns = tables_.columns, seats = join_.seats](int place, const Bits&) {
+          const unsigned seat = seats[columns[place]];
+          const Word bit = static_cast<Word>(seated_[seat] == columns[place]) << (seat / kVectorWords);
+          return first_.partners(patterns[place], ~((lane_numbers<Bits>() == seat % kVectorWords) & bit));
+        });
+  }
+
+  [[gnu::noinline]] void look_up_mixtures() {
+    const Word* const patterns = join_.mixture_patterns;
+    if (!has_second_lookup_) {
+      second_.build(patterns, peel_.genes + base_, block_size_);
+      has_second_lookup_ = true;
+      effort_.sorting_out += 1500;
+    }
+    effort_.sorting_out += 15.0 * matched_count_;
+    keep_matched([&](int place, const Bits& partners) { return second_.partners(patterns[place], partners); });
+  }
+
   void extract() {
-    if (has_mixtures_ && matched_count_ > 0) look_up_mixtures();
     int extracted = 0;
     const int* const block = peel_.genes + base_;
     const int* const kin = join_.kin;
     const Word* const further = further_patterns();
     for (int at = 0; at < matched_count_; ++at) {
       // A rival that is itself in the block pairs only with those before it.
-      const int offset = peel_.mixed ? matched_[at] - base_ : kVectorBits;
-      const int member = peel_.rivals[matched_[at]];
+      const int own_seat = peel_.mixed ? matched_[at] - base_ : kVectorBits;
+      const int place = peel_.rivals[matched_[at]];
+      const int member = position_at(place);
       Bits partners = partners_[at];
-      if (offset < kVectorBits) partners &= ~Word{0} >> (kWordBits - 1 - (offset / kVectorWords));
-      const Word also_lost = picked_count_ > duel_count_ ? further[place(member)] : 0;
+      if (own_seat < kVectorBits) partners &= ~Word{0} >> (kWordBits - 1 - (own_seat / kVectorWords));
+      const Word also_lost = picked_count_ > duel_count_ ? further[place] : 0;
       int count = pair_count_;
       for_each_bit(partners, [&](int word, int bit) {
-        const int partner_offset = (bit * kVectorWords) + word;
-        const int partner = block[partner_offset];
+        const int seat = (bit * kVectorWords) + word;
+        const int partner = position_at(block[seat]);
         pairs_[count] = {.first = lesser(member, partner), .second = greater(member, partner)};
-        const int is_pair = static_cast<int>(partner_offset < offset) & static_cast<int>(kin[partner] != kin[member]);
-        count += is_pair & static_cast<int>((also_lost & further[place(partner)]) == 0);
+        const int is_pair = static_cast<int>(seat < own_seat) & static_cast<int>(kin[partner] != kin[member]);
+        count += is_pair & static_cast<int>((also_lost & further[block[seat]]) == 0);
         extracted += is_pair;
       });
       pair_count_ = count;
       if (count >= kBatch) check_pairs();
     }
     spend_on_pairs(20.0 * extracted);
-    matched_count_ = 0;
   }
 
   // Copies the pairs that win every duel of `open`, a block of duels at a time, and returns how many.
@@ -215,7 +240,7 @@ class Joiner {
   void spend_on_pairs(double cycles) {
     effort_.sorting_out += cycles;
     spent_on_pairs_ += cycles;
-    const double price = (20.0 * (range_.end - range_.begin)) + 10000;
+    const double price = (30.0 * (range_.end - range_.begin)) + 10000;
     if (has_mixtures_ || spent_on_pairs_ < price) return;
     Mixture mixtures[kMixtures];
     const int count = join_.sink->make_mixtures(common_, mixtures);
@@ -251,11 +276,11 @@ class Joiner {
         .open = open, .allowed = allowed, .range = range, .matches = 0, .depth = kSiftDepth, .scratch = nullptr};
     const int found = sift(tables_, request, join_.members);
     for (int at = 0; at < found;) {
-      const Word lost_mixtures = has_mixtures_ ? join_.mixture_patterns[loner] : 0;
+      const Word lost_mixtures = has_mixtures_ ? join_.mixture_patterns[place_of(loner)] : 0;
       int count = 0;
       for (; at < found && count < kBatch; ++at) {
         pairs_[count] = {.first = lesser(loner, join_.members[at]), .second = greater(loner, join_.members[at])};
-        count += (lost_mixtures & join_.mixture_patterns[join_.members[at]]) == 0 ? 1 : 0;
+        count += (lost_mixtures & join_.mixture_patterns[place_of(join_.members[at])]) == 0 ? 1 : 0;
       }
       join_.sink->take(lead, pairs_, count);
       spend_on_pairs(200.0 * count);
@@ -266,7 +291,8 @@ class Joiner {
   Lookup second_;
   Bits partners_[kBatch];
   alignas(kVectorBytes) Word common_[kMaxDuels / kWordBits];  // the duels that are open with every lead
-  int matched_[kBatch];
+  int seated_[kVectorBits] = {};  // the columns of the block, which may hold stale ones past its end
+  int matched_[kBatch + kLanes];
   int matched_count_ = 0;
   PositionPair pairs_[kBatch + kVectorBits];
   PositionPair winning_pairs_[kBatch + kVectorBits];
@@ -280,6 +306,7 @@ class Joiner {
   bool has_mixtures_ = false;
   bool has_second_lookup_ = false;
   double spent_on_pairs_ = 0;
+  int looked_up_ = 0;
 
   const TableView& tables_;
   const Join& join_;

@@ -44,7 +44,14 @@ struct DuelView {
   const SlotPair* slots;
   int positive_slots;  // they come first, padded to a multiple of 4
   int slot_count;
+  // Only for joins: how the samples' parts of a lead vary together over the genes, in rows of kMaxCovaried; and for
+  // each duel, one over the standard deviation of its lead.
+  const float* covariance;
+  const float* per_spread;
 };
+
+// The samples of the best duels come first. Any beyond these share their rows.
+constexpr int kMaxCovaried = 256;
 
 // Who loses which duel, both ways round.
 struct TableView {
@@ -52,6 +59,7 @@ struct TableView {
   Word* losses;   // for each position, the duels that it loses
   Word* winners;  // for each block of positions and each duel, the positions that win it
   std::size_t block_stride;
+  int* columns;  // of the positions, in an order that is the kernel's own
   // Only tables for joins have these, both in shares of the gene's range. By tiles of kClassPadding positions and then
   // by sample, an upper bound on what the sample adds to a duel's lead; and a lower bound on the lead that wins.
   const float* lead_parts;
@@ -121,14 +129,15 @@ struct Join {
   Range second_last;
   int end;  // of the last gene's range
   PairSink* sink;
-  // Scratch. The first three hold 2 * (positions + kBlockBits) items, and the last four bit sets of positions.
-  Word* patterns;
-  int* members;
-  Word* mixture_patterns;
-  Word* sets;
+  // Scratch, zeroed at first. A list is positions + kBlockBits items.
+  Word* patterns;          // two lists
+  Word* mixture_patterns;  // one
+  int* members;            // three
+  int* seats;              // one item for each column
+  Word* sets;              // four bit sets of positions
 };
 
-// In rough cycles: what the join spent on its own, and on pairs that got through only because leads were grouped.
+// In rough cycles: what any join of this length costs, and what this one cost beyond that, as larger groups do.
 struct JoinEffort {
   double joining;
   double sorting_out;

@@ -6,15 +6,19 @@
 namespace fewgenes::FEWGENES_TARGET {
 
 // A gene's pattern has a bit for each of up to 64 duels that it loses. The pattern is looked up a few bits at a time,
-// in tables of ready-made ANDs. Gene number bit * kVectorWords + word of the block stands in that bit of that word.
+// in tables of ready-made ANDs. The gene in seat bit * kVectorWords + word of the block stands in that bit of that
+// word.
 class Lookup {
  public:
   static constexpr int kTables = 12;
   static constexpr int kTableBits = 5;
   static constexpr int kBits = kTables * kTableBits;
 
-  // Reads a whole vector's worth of patterns, of which the first `count` are real.
-  void build(const Word* patterns, int count) {
+  // Seats the genes at these places, at most a vector's worth.
+  void build(const Word* all_patterns, const int* places, int count) {
+    alignas(kVectorBytes) Word patterns[kVectorBits];
+    for (int seat = 0; seat < count; ++seat) patterns[seat] = all_patterns[places[seat]];
+    __builtin_memset(patterns + count, 0, (kVectorBits - count) * sizeof(Word));
     Bits present;
     alignas(kVectorBytes) Word winners[kVectorBits];
     for (int word = 0; word < kVectorWords; ++word) {
@@ -34,10 +38,19 @@ class Lookup {
     }
   }
 
+  // With fewer tables, it also gives some genes that are no partners.
+  template <int kUsed = kTables>
   [[nodiscard]] Bits partners(Word pattern, Bits among) const {
+    constexpr std::size_t kTableBytes = sizeof tables_[0];
 #pragma GCC unroll 16
-    for (int index = 0; index < kTables; ++index)
-      among &= tables_[index][(pattern >> (index * kTableBits)) & ((1 << kTableBits) - 1)];
+    for (int index = 0; index < kUsed; ++index) {
+      const unsigned turn = (index * kTableBits) - __builtin_ctz(kVectorBytes);
+      Word turned = (pattern >> (turn % kWordBits)) | (pattern << (-turn % kWordBits));
+      // Else the compiler makes the rotation a shift, which needs a copy of the pattern too.
+      asm("" : "+r"(turned));
+      const std::size_t offset = (index * kTableBytes) + (turned & (kTableBytes - kVectorBytes));
+      among &= load<Bits>(reinterpret_cast<const char*>(tables_) + offset);
+    }
     return among;
   }
 

@@ -24,10 +24,11 @@ class Peeler {
         losers_(sets + set_words),
         winners_(losers_ + set_words) {}
 
-  // Either no rival is among the genes, or `mixed` is set and the rivals begin with the genes.
+  // Both lists hold places. Either no rival is among the genes, or `mixed` is set and the rivals begin with them.
   struct Peel {
     int* genes;
     int* rivals;
+    std::int32_t* scratch;
     int gene_count;
     int rival_count;
     bool mixed;
@@ -58,19 +59,28 @@ class Peeler {
       peel.mixed = false;
     }
     peel.gene_count = peel.rival_count = 0;
-    if (!has_rivals) {
-      for (int word = begin_ / kWordBits; word * kWordBits < end_; ++word) remaining_[word] &= ~losers_[word];
-      return true;
+    if (has_rivals) {
+      peel.gene_count = list(losers_, peel.genes, peel.scratch);
+      if (peel.gene_count == 0) return false;
     }
-    peel.gene_count = list(losers_, peel.genes);
-    if (peel.gene_count == 0) return false;
+    for (int word = begin_ / kWordBits, end = vectors_in(end_, kWordBits); word < end; word += kVectorWords) {
+      store(remaining_ + word, load<Bits>(remaining_ + word) & ~load<Bits>(losers_ + word));
+    }
+    if (!has_rivals) return true;
+    if (peel.mixed) {
+      __builtin_memcpy(peel.rivals, peel.genes, peel.gene_count * sizeof(int));
+      peel.rival_count = peel.gene_count;
+    }
+    peel.rival_count += list(peel.mixed ? remaining_ : winners_, peel.rivals + peel.rival_count, peel.scratch);
     // A nearly empty block is not worth its tables, and its genes stay for a later one.
     const int odd = peel.gene_count % kVectorBits;
-    if (peel.gene_count > kVectorBits && odd < kVectorBits / 2) peel.gene_count -= odd;
-    peel.rival_count = list(winners_, peel.rivals);
-    const int last = peel.genes[peel.gene_count - 1];
-    for (int word = begin_ / kWordBits; word < last / kWordBits; ++word) remaining_[word] &= ~losers_[word];
-    remaining_[last / kWordBits] &= ~(losers_[last / kWordBits] & (~Word{0} >> (kWordBits - 1 - (last % kWordBits))));
+    if (peel.gene_count > kVectorBits && odd < kVectorBits / 2) {
+      peel.gene_count -= odd;
+      for (int at = 0; at < odd; ++at) {
+        const unsigned position = position_at(peel.genes[peel.gene_count + at]);
+        remaining_[position / kWordBits] |= Word{1} << (position % kWordBits);
+      }
+    }
     return true;
   }
 
@@ -108,16 +118,30 @@ class Peeler {
     return any(rivals);
   }
 
-  // Writing four at a time, needed or not, spares a mispredicted branch for most words.
-  [[nodiscard]] int list(const Word* set, int* positions) const {
+  // Writes the places of a set, in no order. The sets are sparse, so a loop over words would mostly mispredict. Instead
+  // each half word that has a bit joins a queue, gives up its lowest at the head, and rejoins if it has more.
+  int list(const Word* set, int* places, std::int32_t* queue) const {
     int count = 0;
-    for (int base = begin_, end = end_; base < end; base += kWordBits) {
-      Word rest = set[base / kWordBits];
-      int out = count;
-      count += count_bits(rest);
-      do {
-        for (int at = 0; at < 4; ++at, rest &= rest - 1) positions[out++] = base + lowest_bit_or_any(rest);
-      } while (rest != 0);
+    const auto push = [&](Ints bits, Ints firsts, unsigned lanes) {
+      store(queue + count, compress(bits, lanes));
+      store(places + count, compress(firsts, lanes));
+      count += count_bits(lanes);
+    };
+    const Ints first_places = (lane_numbers<Ints>() % 2 * 32 * kVectorWords) + (lane_numbers<Ints>() / 2);
+    for (int base = begin_, end = end_; base < end; base += kVectorBits) {
+      const auto bits = load<Ints>(set + (base / kWordBits));
+      push(bits, first_places + base, negative_lanes(bits != 0));
+    }
+    for (int head = 0; head < count;) {
+      const int taken = lesser(count - head, kLanes);
+      const auto bits = load<HalfWords>(queue + head);
+      const auto firsts = load<Ints>(places + head);
+      const auto lowest = __builtin_bit_cast(Ints, bits & -bits);
+      const Ints exponent = (__builtin_bit_cast(Ints, __builtin_convertvector(lowest, Floats)) >> 23) & 255;
+      store(places + head, firsts + ((exponent - 127) * kVectorWords));
+      const Ints rest = __builtin_bit_cast(Ints, bits) ^ lowest;
+      push(rest, firsts, negative_lanes(rest != 0) & ((1U << taken) - 1));
+      head += taken;
     }
     return count;
   }

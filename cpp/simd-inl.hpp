@@ -28,6 +28,7 @@ using Tally = unsigned char __attribute__((vector_size(kVectorBytes)));
 using Doubles = double __attribute__((vector_size(kVectorBytes)));
 using Floats = float __attribute__((vector_size(kVectorBytes)));
 using Ints = std::int32_t __attribute__((vector_size(kVectorBytes)));
+using HalfWords = std::uint32_t __attribute__((vector_size(kVectorBytes)));
 
 constexpr int kVectorWords = kVectorBytes / 8;
 constexpr int kVectorBits = kVectorBytes * 8;
@@ -62,13 +63,6 @@ T greater(T a, T b) {
 }
 
 inline int lowest_bit(Word bits) { return __builtin_ctzll(bits); }
-inline int lowest_bit_or_any(Word bits) {
-#ifdef __BMI__
-  return static_cast<int>(_tzcnt_u64(bits));
-#else
-  return lowest_bit(bits | (Word{1} << (kWordBits - 1)));
-#endif
-}
 inline int count_bits(Word bits) { return __builtin_popcountll(bits); }
 inline int vectors_in(int items, int per_vector) { return (items + per_vector - 1) / per_vector; }
 
@@ -84,6 +78,44 @@ inline unsigned negative_lanes(Ints lanes) {
   unsigned bits = 0;
   for (int lane = 0; lane < kLanes; ++lane) bits |= (lanes[lane] < 0 ? 1U : 0U) << lane;
   return bits;
+#endif
+}
+
+// 0, 1, 2 and so on.
+template <class Vector>
+Vector lane_numbers() {
+  Vector numbers;
+  for (unsigned lane = 0; lane < sizeof numbers / sizeof numbers[0]; ++lane) numbers[lane] = lane;
+  return numbers;
+}
+
+#ifndef __AVX512F__
+// For each set of lanes, its members.
+struct LaneLists {
+  constexpr LaneLists() {
+    for (int set = 0; set < 1 << kLanes; ++set) {
+      for (int lane = 0, count = 0; lane < kLanes; ++lane) {
+        if (((set >> lane) & 1) != 0) of[set][count++] = lane;
+      }
+    }
+  }
+  alignas(kVectorBytes) std::int32_t of[1 << kLanes][kLanes] = {};
+};
+constexpr LaneLists kLaneLists;
+#endif
+
+// Moves the chosen lanes to the front, in order. The others may hold anything.
+inline Ints compress(Ints items, unsigned lanes) {
+#ifdef __AVX512F__
+  const auto vector = __builtin_bit_cast(__m512i, items);
+  return __builtin_bit_cast(Ints, _mm512_mask_compress_epi32(vector, lanes, vector));
+#elif defined(__AVX2__)
+  const auto vector = __builtin_bit_cast(__m256i, items);
+  return __builtin_bit_cast(Ints, _mm256_permutevar8x32_epi32(vector, load<__m256i>(kLaneLists.of[lanes])));
+#else
+  Ints packed;
+  for (int lane = 0; lane < kLanes; ++lane) packed[lane] = items[kLaneLists.of[lanes][lane]];
+  return packed;
 #endif
 }
 
@@ -123,9 +155,7 @@ inline Bits allowed_in(const Word* allowed, int base, Range range) {
   if (base < range.begin || base + kVectorBits > range.end) {
     using Counts = std::int64_t __attribute__((vector_size(kVectorBytes)));
     const auto from = [&](int position) {
-      Counts skipped{};
-      for (int word = 0; word < kVectorWords; ++word) skipped[word] = -std::int64_t{word} * kWordBits;
-      skipped = greater(skipped + (position - base), Counts{});
+      const Counts skipped = greater(position - base - (lane_numbers<Counts>() * kWordBits), Counts{});
       return (~Bits{} << __builtin_bit_cast(Bits, skipped & 63)) & __builtin_bit_cast(Bits, skipped < kWordBits);
     };
     bits &= from(range.begin) & ~from(range.end);

@@ -7,7 +7,7 @@ namespace fewgenes {
 std::shared_ptr<const Tables> plain_tables(const Study& study, const Kernel& kernel, int free_genes, Team& team) {
   const auto build = [&](std::vector<Duel> list, bool for_joins) {
     const auto duels = std::make_shared<Duels>(study, std::move(list));
-    if (for_joins) duels->find_lead_parts(study, team);
+    if (for_joins) duels->prepare_for_joins(study, team);
     return std::make_shared<const Tables>(study, kernel, duels, 0, team);
   };
   const bool for_joins = free_genes >= 3;

@@ -21,7 +21,7 @@ class GroupSize {
 
   void adapt_to(const JoinEffort& effort, std::size_t leads) {
     // False survivors should cost about this share of the join itself. A lone lead is a sign that the bar is too high.
-    constexpr double kShare = 0.2;
+    constexpr double kShare = 0.25;
     const double waste = leads > 1 ? effort.sorting_out / (kShare * effort.joining) : 0.75;
     const double least = least_common_.load(std::memory_order_relaxed) * (1 + (0.02 * std::min(waste - 1, 4.0)));
     least_common_.store(std::clamp(least, 4.0, double{kGoodDuels}), std::memory_order_relaxed);

@@ -20,6 +20,17 @@ Item* row(Item* winners, std::ptrdiff_t duel) {
   return winners + (duel * kBlockWords);
 }
 
+// What a join keeps for a position stands at its place, which is where transposing a vector of positions leaves it.
+inline unsigned place_of(unsigned position) {
+  const unsigned offset = position % kVectorBits;
+  return position - offset + (offset % kWordBits * kVectorWords) + (offset / kWordBits);
+}
+
+inline int position_at(unsigned place) {
+  const unsigned offset = place % kVectorBits;
+  return static_cast<int>(place - offset + (offset % kVectorWords * kWordBits) + (offset / kVectorWords));
+}
+
 // Writes the first `most` duels of a set, and returns how many there were.
 template <class Index>
 int list_duels(const Word* set, int words, int most, Index* duels) {
@@ -72,6 +83,9 @@ inline void fill_block(const StudyView& study, const TableView& tables, int bloc
       __builtin_memset(losses_of(tables, first), 0xFF, sizeof(Word) * kVectorWords * tables.duels.words);
     }
   }
+  for (int position = base; position < lesser(base + kBlockBits, study.positions); ++position) {
+    tables.columns[place_of(position)] = study.genes[position].column;
+  }
   Word* winners = winners_from(tables, base);
   alignas(kVectorBytes) Word won[kVectorBits];
   for (int part = 0; part < kBlockWords; ++part) {
@@ -84,7 +98,7 @@ inline void fill_block(const StudyView& study, const TableView& tables, int bloc
   }
 }
 
-// Sets each position's pattern to the mixtures that it loses.
+// Sets the pattern at each position's place to the mixtures that it loses.
 inline void find_mixture_patterns(const TableView& tables, const Mixture* mixtures, int count, Range range,
                                   Word* patterns) {
   for (int first = range.begin / kLanes * kLanes; first < range.end; first += kLanes) {
@@ -106,7 +120,8 @@ inline void find_mixture_patterns(const TableView& tables, const Mixture* mixtur
     const Ints low = half_pattern(0);
     const Ints high = half_pattern(kMixtures / 2);
     for (int lane = 0; lane < kLanes; ++lane)
-      patterns[first + lane] = static_cast<Word>(low[lane]) | (static_cast<Word>(high[lane]) << (kMixtures / 2));
+      patterns[place_of(first + lane)] =
+          static_cast<Word>(low[lane]) | (static_cast<Word>(high[lane]) << (kMixtures / 2));
   }
 }
 

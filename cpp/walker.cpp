@@ -25,11 +25,12 @@ Walker::Walker(const Study& study, const Kernel& kernel, const Stage& stage, Fin
       clerk_(study, kernel, stage, finder_, findings, team, has_taker),
       funnel_(study, kernel, team, [this](std::span<const Candidate> candidates) { clerk_.receive(candidates); }) {
   if (free_genes_ < 3) return;
-  const std::size_t room = 2 * static_cast<std::size_t>(study.positions() + kBlockBits);
-  patterns_ = Buffer<Word>(room, 0);
-  members_ = Buffer<int>(room, 0);
+  const std::size_t list = study.positions() + kBlockBits;
+  patterns_ = Buffer<Word>(2 * list, 0);
+  mixture_patterns_ = Buffer<Word>(list, 0);
+  members_ = Buffer<int>(3 * list, 0);
+  seats_ = Buffer<int>(study.matrix().genes(), 0);
   sets_ = Buffer<Word>(std::size_t{4} * words_for(study.positions()), 0);
-  mixture_patterns_ = Buffer<Word>(room, 0);
 }
 
 std::int64_t Walker::walk(const Unit& unit, int number) {
@@ -153,8 +154,9 @@ void Walker::join_group(std::span<const int> leads, const Word* allowed, Range s
                                                       .end = stage_.end,
                                                       .sink = this,
                                                       .patterns = patterns_.data(),
-                                                      .members = members_.data(),
                                                       .mixture_patterns = mixture_patterns_.data(),
+                                                      .members = members_.data(),
+                                                      .seats = seats_.data(),
                                                       .sets = sets_.data()});
   stage_.sieve->group_size().adapt_to(effort, leads.size());
   if (effort.declined) {

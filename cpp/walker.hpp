@@ -66,6 +66,7 @@ class Walker final : PairSink {
 
   Buffer<Word> patterns_;
   Buffer<int> members_;
+  Buffer<int> seats_;
   Buffer<Word> sets_;
   Buffer<Word> mixture_patterns_;
 };
