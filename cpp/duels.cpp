@@ -123,7 +123,7 @@ Tables::Tables(const Study& study, const Kernel& kernel, std::shared_ptr<const D
   const std::size_t blocks = words_for(study.positions()) / kBlockWords;
   losses_ = Buffer<Word>(blocks * kBlockBits * words());
   winners_ = Buffer<Word>(blocks * view_.block_stride);
-  columns_ = Buffer<int>(blocks * kBlockBits);
+  opposites_ = Buffer<int>(blocks * kBlockBits);
   needed_ = Buffer<float>(blocks * kBlockBits, 0);
   for (int position = 0; position < study.positions(); ++position) {
     const SignedGene& gene = study.gene(position);
@@ -132,7 +132,7 @@ Tables::Tables(const Study& study, const Kernel& kernel, std::shared_ptr<const D
   }
   view_.needed = needed_.data();
   view_.lead_parts = duels_->lead_parts(0);
-  view_.columns = columns_.data();
+  view_.opposites = opposites_.data();
   view_.losses = losses_.data();
   view_.winners = winners_.data();
   const StudyView genes = study.view();

@@ -71,7 +71,7 @@ class Tables {
   Buffer<Word> losses_;
   Buffer<Word> winners_;
   Buffer<Word> useful_;
-  Buffer<int> columns_;
+  Buffer<int> opposites_;
   Buffer<float> needed_;
   TableView view_{};
   Clock::duration build_time_{};

@@ -103,12 +103,7 @@ class Joiner {
     block_size_ = lesser(kVectorBits, peel_.gene_count - base_);
     has_second_lookup_ = false;
     const int* const places = peel_.genes + base_;
-    const int* const columns = tables_.columns;
-    int* const seats = join_.seats;
-    for (int seat = 0, size = block_size_; seat < size; ++seat) {
-      seated_[seat] = columns[places[seat]];
-      seats[seated_[seat]] = seat;
-    }
+    tell_opposites(places);
     first_.build(join_.patterns, places, block_size_);
     const int from = peel_.mixed ? base_ + 1 : 0;
     for (int rival = from; rival < peel_.rival_count; rival += kBatch) {
@@ -117,16 +112,35 @@ class Joiner {
       if (has_mixtures_ && matched_count_ > 0) look_up_mixtures();
       extract();
     }
+
     looked_up_ += peel_.rival_count - from;
+  }
+
+  // A gene wins every duel that it loses with its other sign, so that would be by far the commonest match. The opposite
+  // of each gene in the block notes its seat. Seats are numbered on from block to block, so old notes do no harm.
+  void tell_opposites(const int* places) {
+    const int* const opposites = tables_.opposites;
+    Word* const seats = join_.seats;
+    const Word first = *join_.first_seat += kVectorBits;
+    for (int seat = 0, size = block_size_; seat < size; ++seat) seats[opposites[places[seat]]] = first + seat;
+    first_seats_ = first + lane_numbers<Bits>();
+  }
+
+  // The whole block, but for that seat.
+  [[nodiscard]] Bits all_but(Word seat) const {
+    constexpr Word kInWord = kVectorBits - kVectorWords;
+    const Bits offset = seat - first_seats_;
+    return (offset & ~kInWord) == 0 ? ~((Bits{} + 1) << ((offset & kInWord) / kVectorWords)) : ~Bits{};
   }
 
   // Most rivals are seen to have no partner after two thirds of the look-up. No step here has a branch to mispredict.
   [[gnu::noinline]] void shortlist(int first, int count) {
     const Word* const patterns = join_.patterns;
+    const Word* const seats = join_.seats;
     const int* const places = peel_.rivals + first;
     std::int32_t found[kBatch + kLanes];
     for (int at = 0; at < count; ++at) {
-      found[at] = static_cast<int>(nonzero_words(first_.partners<8>(patterns[places[at]], ~Bits{})));
+      found[at] = static_cast<int>(nonzero_words(first_.partners<8>(patterns[places[at]], all_but(seats[places[at]]))));
     }
     store(found + count, Ints{});
     int kept = 0;
@@ -153,14 +167,10 @@ class Joiner {
     matched_count_ = kept;
   }
 
-  // A gene wins every duel that it loses with its other sign, so that is by far the commonest match. It is no pair.
   [[gnu::noinline]] void look_up_duels() {
-    keep_matched(
-        [this, patterns = join_.patterns, columns = tables_.columns, seats = join_.seats](int place, const Bits&) {
-          const unsigned seat = seats[columns[place]];
-          const Word bit = static_cast<Word>(seated_[seat] == columns[place]) << (seat / kVectorWords);
-          return first_.partners(patterns[place], ~((lane_numbers<Bits>() == seat % kVectorWords) & bit));
-        });
+    keep_matched([this, patterns = join_.patterns, seats = join_.seats](int place, const Bits&) {
+      return first_.partners(patterns[place], all_but(seats[place]));
+    });
   }
 
   [[gnu::noinline]] void look_up_mixtures() {
@@ -290,8 +300,8 @@ class Joiner {
   Lookup first_;
   Lookup second_;
   Bits partners_[kBatch];
+  Bits first_seats_{};                                        // of each word of the block
   alignas(kVectorBytes) Word common_[kMaxDuels / kWordBits];  // the duels that are open with every lead
-  int seated_[kVectorBits] = {};  // the columns of the block, which may hold stale ones past its end
   int matched_[kBatch + kLanes];
   int matched_count_ = 0;
   PositionPair pairs_[kBatch + kVectorBits];

@@ -25,7 +25,8 @@ struct StudyView {
   Classes classes;
   const SignedGene* genes;
   int positions;
-  const int* rows;  // each sample's row in the caller's matrix
+  const int* opposites;  // for each position, that of its other sign, or itself if there is none
+  const int* rows;       // each sample's row in the caller's matrix
 };
 
 // A duel's samples as slots, each of which can stand in one match. A dear sample has several.
@@ -59,7 +60,7 @@ struct TableView {
   Word* losses;   // for each position, the duels that it loses
   Word* winners;  // for each block of positions and each duel, the positions that win it
   std::size_t block_stride;
-  int* columns;  // of the positions, in an order that is the kernel's own
+  int* opposites;  // the study's, in a numbering that is the kernel's own
   // Only tables for joins have these, both in shares of the gene's range. By tiles of kClassPadding positions and then
   // by sample, an upper bound on what the sample adds to a duel's lead; and a lower bound on the lead that wins.
   const float* lead_parts;
@@ -133,7 +134,8 @@ struct Join {
   Word* patterns;          // two lists
   Word* mixture_patterns;  // one
   int* members;            // three
-  int* seats;              // one item for each column
+  Word* seats;             // one
+  Word* first_seat;        // one item
   Word* sets;              // four bit sets of positions
 };
 

@@ -20,6 +20,7 @@ class Peeler {
         begin_(range.begin / kVectorBits * kVectorBits),
         end_(range.end),
         first_end_(first_end),
+        sample_step_(kVectorBits * vectors_in(first_end - begin_, kSampledVectors * kBlockBits)),
         remaining_(sets),
         losers_(sets + set_words),
         winners_(losers_ + set_words) {}
@@ -36,26 +37,19 @@ class Peeler {
 
   // Returns false when no pair is left.
   bool next(Peel& peel) {
-    int losers = 0;
-    for (int base = begin_; base < end_; base += kVectorBits) {
-      const Bits firsts = allowed_in(remaining_, base, {.begin = begin_, .end = first_end_});
-      store(losers_ + (base / kWordBits), firsts);
+    for (int base = begin_, end = end_; base < end; base += kVectorBits) {
+      store(losers_ + (base / kWordBits), allowed_in(remaining_, base, {.begin = begin_, .end = first_end_}));
       store(winners_ + (base / kWordBits), load<Bits>(remaining_ + (base / kWordBits)));
-      losers += estimate(firsts);
     }
     peel.mixed = true;
     bool has_rivals = true;
-    for (int tried = 0, refused = 0; tried < duel_count_ && refused < 4 && has_rivals && losers > kLargestBlock;
-         ++tried) {
-      const int duel = duels_[turn_];
-      turn_ = turn_ + 1 < duel_count_ ? turn_ + 1 : 0;
-      const int kept = count_losers(duel);
-      if (kept < kLargestBlock / 2 || 3 * kept < losers) {
-        ++refused;
-        continue;
-      }
-      losers = kept;
-      has_rivals = require(duel);
+    losers_left_ = estimate_losers([](int, int) { return Word{0}; });
+    tried_ = refused_ = 0;
+    while (has_rivals && is_worth_narrowing()) {
+      int chosen[kMostAtOnce];
+      const int count = choose(chosen);
+      if (count == 0) break;
+      has_rivals = require(chosen, count, end_, kVectorBits);
       peel.mixed = false;
     }
     peel.gene_count = peel.rival_count = 0;
@@ -86,34 +80,62 @@ class Peeler {
 
  private:
   static constexpr int kLargestBlock = kVectorBits * 7 / 5;
-  // In a long range, a sample of the words will do.
-  [[nodiscard]] int estimate(Bits bits) const {
-    if (end_ - begin_ > 8 * kVectorBits)
-      return count_bits(bits[0]) * (kVectorWords / 2) + count_bits(bits[kVectorWords / 2]) * (kVectorWords / 2);
+  static constexpr int kMostAtOnce = 16;
+  static constexpr int kSampledVectors = 12;
+
+  [[nodiscard]] bool is_worth_narrowing() const {
+    return losers_left_ > kLargestBlock && tried_ < duel_count_ && refused_ < 4;
+  }
+
+  // Chooses duels by a sample of the vectors, which it narrows, until the block is small or the sample has no rival.
+  int choose(int* chosen) {
     int count = 0;
-    for (int word = 0; word < kVectorWords; ++word) count += count_bits(bits[word]);
+    while (count < kMostAtOnce && is_worth_narrowing()) {
+      ++tried_;
+      const int duel = duels_[turn_];
+      turn_ = turn_ + 1 < duel_count_ ? turn_ + 1 : 0;
+      const int kept =
+          estimate_losers([&](int base, int word) { return row(winners_from(tables_, base), duel)[word]; });
+      if (kept < kLargestBlock / 2 || 3 * kept < losers_left_) {
+        ++refused_;
+        continue;
+      }
+      losers_left_ = kept;
+      chosen[count++] = duel;
+      if (!require(&duel, 1, first_end_, sample_step_)) break;
+    }
     return count;
   }
 
-  [[nodiscard]] Bits winners_of(int duel, int base) const { return load<Bits>(row(winners_from(tables_, base), duel)); }
-
-  [[nodiscard]] int count_losers(int duel) const {
+  // Of those that are not in won(base, word).
+  template <class Won>
+  [[nodiscard]] int estimate_losers(Won won) const {
     int count = 0;
-    for (int base = begin_; base < first_end_; base += kVectorBits)
-      count += estimate(load<Bits>(losers_ + (base / kWordBits)) & ~winners_of(duel, base));
-    return count;
+    int sampled = 0;
+    for (int base = begin_; base < first_end_; base += sample_step_, ++sampled) {
+      const Word* const losers = losers_ + (base / kWordBits);
+      for (int word = 0; word < kVectorWords; ++word) count += count_bits(losers[word] & ~won(base, word));
+    }
+    return count * vectors_in(first_end_ - begin_, kVectorBits) / sampled;
   }
 
-  // Returns whether any rival is left.
-  bool require(int duel) {
+  // Keeps the losers and the winners of all these duels, in a vector of every `step` positions. Returns whether any
+  // winner is left there.
+  bool require(const int* duels, int count, int end, int step) {
     const Peeler self = *this;  // a copy that the stores cannot alias
     Bits rivals{};
-    for (int base = self.begin_; base < self.end_; base += kVectorBits) {
-      const Bits won = self.winners_of(duel, base);
+    for (int base = self.begin_; base < end; base += step) {
       const int word = base / kWordBits;
-      store(self.losers_ + word, load<Bits>(self.losers_ + word) & ~won);
-      store(self.winners_ + word, load<Bits>(self.winners_ + word) & won);
-      rivals |= load<Bits>(self.winners_ + word);
+      Bits losers = load<Bits>(self.losers_ + word);
+      Bits winners = load<Bits>(self.winners_ + word);
+      for (int at = 0; at < count; ++at) {
+        const Bits won = load<Bits>(row(winners_from(self.tables_, base), duels[at]));
+        losers &= ~won;
+        winners &= won;
+      }
+      store(self.losers_ + word, losers);
+      store(self.winners_ + word, winners);
+      rivals |= winners;
     }
     return any(rivals);
   }
@@ -153,6 +175,10 @@ class Peeler {
   int begin_;
   int end_;
   int first_end_;
+  int sample_step_;
+  int losers_left_ = 0;
+  int tried_ = 0;
+  int refused_ = 0;
   Word* remaining_;
   Word* losers_;
   Word* winners_;

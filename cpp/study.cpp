@@ -60,11 +60,16 @@ Study::Study(const Matrix& matrix, std::span<const bool> is_positive, Options op
     }
   });
   order_genes(showings);
+  find_relatives();
   if (spare(budget_) > kMaxBranching && options_.max_size > 1) find_levels(team);
 }
 
 StudyView Study::view() const {
-  return {.classes = classes_, .genes = genes_.data(), .positions = positions(), .rows = rows_.data()};
+  return {.classes = classes_,
+          .genes = genes_.data(),
+          .positions = positions(),
+          .opposites = opposites_.data(),
+          .rows = rows_.data()};
 }
 
 double Study::unit(int column) const {
@@ -149,13 +154,21 @@ void Study::order_genes(const std::vector<Showing>& showings) {
     for (int down = 0; down < signs(); ++down) add_gene(column, down != 0, showings[column]);
   }
   for (const int id : sorted) add_gene(id / 2, id % 2 != 0, showings[id / 2]);
+}
 
+void Study::find_relatives() {
+  opposites_.resize(genes_.size());
   kin_.resize(genes_.size());
   next_kin_.resize(genes_.size());
-  std::vector<int> latest(showings.size(), -1);
+  std::vector<int> latest(matrix_->genes(), -1);
+  std::vector<int> latest_kin(matrix_->genes(), -1);
   for (int position = positions() - 1; position >= 0; --position) {
-    kin_[position] = matrix_->original(genes_[position].column);
-    next_kin_[position] = std::exchange(latest[kin_[position]], position);
+    const int column = genes_[position].column;
+    const int other = std::exchange(latest[column], position);
+    opposites_[position] = other < 0 ? position : other;
+    opposites_[opposites_[position]] = position;
+    kin_[position] = matrix_->original(column);
+    next_kin_[position] = std::exchange(latest_kin[kin_[position]], position);
   }
 }
 

@@ -79,6 +79,7 @@ class Study {
   struct Showing;
   Showing lay_out(int column, std::vector<float>& scratch);
   void order_genes(const std::vector<Showing>& showings);
+  void find_relatives();
   void find_levels(Team& team);
   void add_gene(int column, bool down, const Showing& showing);
 
@@ -91,6 +92,7 @@ class Study {
   Buffer<signed char> levels_;
   std::vector<SignedGene> genes_;
   std::vector<double> best_leads_;
+  std::vector<int> opposites_;
   std::vector<int> kin_;
   std::vector<int> next_kin_;
 };

@@ -84,7 +84,7 @@ inline void fill_block(const StudyView& study, const TableView& tables, int bloc
     }
   }
   for (int position = base; position < lesser(base + kBlockBits, study.positions); ++position) {
-    tables.columns[place_of(position)] = study.genes[position].column;
+    tables.opposites[place_of(position)] = static_cast<int>(place_of(study.opposites[position]));
   }
   Word* winners = winners_from(tables, base);
   alignas(kVectorBytes) Word won[kVectorBits];

@@ -29,7 +29,7 @@ Walker::Walker(const Study& study, const Kernel& kernel, const Stage& stage, Fin
   patterns_ = Buffer<Word>(2 * list, 0);
   mixture_patterns_ = Buffer<Word>(list, 0);
   members_ = Buffer<int>(3 * list, 0);
-  seats_ = Buffer<int>(study.matrix().genes(), 0);
+  seats_ = Buffer<Word>(list, 0);
   sets_ = Buffer<Word>(std::size_t{4} * words_for(study.positions()), 0);
 }
 
@@ -157,6 +157,7 @@ void Walker::join_group(std::span<const int> leads, const Word* allowed, Range s
                                                       .mixture_patterns = mixture_patterns_.data(),
                                                       .members = members_.data(),
                                                       .seats = seats_.data(),
+                                                      .first_seat = &first_seat_,
                                                       .sets = sets_.data()});
   stage_.sieve->group_size().adapt_to(effort, leads.size());
   if (effort.declined) {

@@ -66,7 +66,8 @@ class Walker final : PairSink {
 
   Buffer<Word> patterns_;
   Buffer<int> members_;
-  Buffer<int> seats_;
+  Buffer<Word> seats_;
+  Word first_seat_ = 0;
   Buffer<Word> sets_;
   Buffer<Word> mixture_patterns_;
 };
