@@ -212,35 +212,15 @@ class Joiner {
     spend_on_pairs(20.0 * extracted);
   }
 
-  // Copies the pairs that win every duel of `open`, a block of duels at a time, and returns how many.
-  int keep_winners(const Word* open, const PositionPair* from, int count, PositionPair* to) const {
-    for (int block = 0; block < tables_.duels.words; block += kBlockWords, from = to) {
-      int kept = 0;
-      for (int at = 0; at < count; ++at) {
-        const PositionPair pair = from[at];
-        const Word* first = losses_of(tables_, pair.first);
-        const Word* second = losses_of(tables_, pair.second);
-        Bits lost{};
-        for (int word = block; word < block + kBlockWords; word += kVectorWords) {
-          lost |= load<Bits>(open + word) & load<Bits>(first + word) & load<Bits>(second + word);
-        }
-        to[kept] = pair;
-        kept += any(lost) ? 0 : 1;
-      }
-      count = kept;
-    }
-    return count;
-  }
-
   void check_pairs() {
     int count = pair_count_;
     pair_count_ = 0;
     spend_on_pairs(50.0 * count);
-    if (join_.lead_count > 1) count = keep_winners(common_, pairs_, count, pairs_);
+    if (join_.lead_count > 1) count = keep_winners(tables_, common_, pairs_, count, pairs_);
     for (int at = 0; at < join_.lead_count && count > 0; ++at) {
       alignas(kVectorBytes) Word open[kMaxDuels / kWordBits];
       narrow(join_.open, join_.leads[at], open);
-      const int kept = keep_winners(open, pairs_, count, winning_pairs_);
+      const int kept = keep_winners(tables_, open, pairs_, count, winning_pairs_);
       spend_on_pairs((5.0 * count) + (200.0 * kept));
       if (kept > 0) join_.sink->take(join_.leads[at], winning_pairs_, kept);
     }

@@ -191,6 +191,9 @@ struct Kernel {
   // Writes the positions that survive, in ascending order, and returns how many.
   int (*sift)(const TableView&, const Sift&, int* survivors);
 
+  // Copies the positions that win every open duel, and returns how many.
+  int (*keep_winners)(const TableView&, const Word* open, const int* positions, int count, int* winners);
+
   // Keeps those of the ascending positions that it cannot refute, and returns how many.
   int (*thin)(const Classes&, const Thinning&, int* positions, int count);
 

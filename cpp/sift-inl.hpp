@@ -22,6 +22,32 @@ inline void win_all(const Word* const* winners, const std::uint16_t* duels, int 
   for (; at < count && any_alive(); ++at) play(at);
 }
 
+inline Bits lost_by(const TableView& tables, int position, int word) {
+  return load<Bits>(losses_of(tables, position) + word);
+}
+inline Bits lost_by(const TableView& tables, PositionPair pair, int word) {
+  return lost_by(tables, pair.first, word) & lost_by(tables, pair.second, word);
+}
+
+// Copies the positions, or pairs, that win every duel of `open`, a block of duels at a time, and returns how many.
+template <class Item>
+int keep_winners(const TableView& tables, const Word* open, const Item* from, int count, Item* to) {
+  for (int block = 0; block < tables.duels.words; block += kBlockWords, from = to) {
+    int kept = 0;
+    for (int at = 0; at < count; ++at) {
+      const Item item = from[at];
+      Bits lost{};
+      for (int word = block; word < block + kBlockWords; word += kVectorWords) {
+        lost |= load<Bits>(open + word) & lost_by(tables, item, word);
+      }
+      to[kept] = item;
+      kept += any(lost) ? 0 : 1;
+    }
+    count = kept;
+  }
+  return count;
+}
+
 inline int sift_perfect(const TableView& tables, const Sift& sift, const std::uint16_t* duels, int count,
                         int* survivors) {
   int found = 0;
@@ -40,19 +66,7 @@ inline int sift_perfect(const TableView& tables, const Sift& sift, const std::ui
       });
     }
   }
-  for (int block = 0; block < tables.duels.words && count == sift.depth; block += kBlockWords) {
-    int kept = 0;
-    for (int at = 0; at < found; ++at) {
-      Bits lost{};
-      for (int word = block; word < block + kBlockWords; word += kVectorWords) {
-        lost |= load<Bits>(sift.open + word) & load<Bits>(losses_of(tables, survivors[at]) + word);
-      }
-      survivors[kept] = survivors[at];
-      kept += any(lost) ? 0 : 1;
-    }
-    found = kept;
-  }
-  return found;
+  return count == sift.depth ? keep_winners(tables, sift.open, survivors, found, survivors) : found;
 }
 
 inline int sift(const TableView& tables, const Sift& sift, int* survivors) {

@@ -45,6 +45,8 @@ std::int64_t Walker::walk(const Unit& unit, int number) {
     if (free_genes_ == 0) {
       const Candidate candidate = {.positions = required.positions, .budget = budget, .separates = false};
       clerk_.receive(std::span(&candidate, 1));
+    } else if (free_genes_ == 2 && budget == 0) {
+      sift_for_pairs(required, unit.first);
     } else if (budget >= 0) {
       descend(required, 0, unit.first, budget);
     }
@@ -85,6 +87,45 @@ void Walker::sift_for_last(const Prefix& prefix, int depth, Range range, Cost bu
     for (const int last : survivors) add_with_errors(*prefix.tables, prefix.followed_by(last), prefix.size, budget);
   }
   cover(std::max(range.end - range.begin, 0));
+}
+
+// Leads that leave enough duels open in common share one sift, and only its survivors are tried with each.
+void Walker::sift_for_pairs(const Prefix& required, Range leads) {
+  constexpr int kLeastCommon = 28;
+  constexpr std::size_t kWindow = 16;  // looking further for a group costs more than it saves
+  leads_.clear();
+  for (int lead = leads.begin; lead < leads.end; ++lead) {
+    if (has_bit(allowed_[0].data(), lead)) leads_.push_back(lead);
+  }
+  for (std::span<int> rest = leads_; !rest.empty();) {
+    team_->check();
+    const int size = kernel_->gather_group(required.tables->view(), required.open.data(), rest.data(),
+                                           static_cast<int>(std::min(rest.size(), kWindow)), kLeastCommon);
+    sift_group(required, rest.first(size));
+    rest = rest.subspan(size);
+  }
+}
+
+void Walker::sift_group(const Prefix& required, std::span<const int> leads) {
+  Prefix common = required;
+  for (const int lead : leads) common.narrow(required.tables->losses(lead));
+  const std::span<const int> survivors =
+      funnel_.sift(common, allowed_[0].data(), {std::ranges::min(leads) + 1, stage_.end}, 0);
+  lasts_.resize(std::max(lasts_.size(), survivors.size()));
+  const double gap = clerk_.bar().gap_without_errors();
+  const int* kin = study_->kin();
+  for (const int lead : leads) {
+    const Prefix prefix = required.with(lead);
+    std::span<const int> lasts = survivors;
+    if (leads.size() > 1) {
+      lasts = std::span(lasts_).first(kernel_->keep_winners(prefix.tables->view(), prefix.open.data(), survivors.data(),
+                                                            static_cast<int>(survivors.size()), lasts_.data()));
+    }
+    for (const int last : lasts) {
+      if (last > lead && kin[last] != kin[lead]) funnel_.add_perfect(prefix.followed_by(last), stage_.size, gap);
+    }
+    cover(stage_.end - lead - 1);
+  }
 }
 
 // The first `known` genes are already reflected in the budget.

@@ -32,6 +32,8 @@ class Walker final : PairSink {
   // `depth` counts the free genes of the prefix, and `range` is where the next one lies.
   void descend(const Prefix& prefix, int depth, Range range, Cost budget);
   void sift_for_last(const Prefix& prefix, int depth, Range range, Cost budget);
+  void sift_for_pairs(const Prefix& required, Range leads);
+  void sift_group(const Prefix& required, std::span<const int> leads);
   void add_with_errors(const Tables& tables, const Positions& positions, int known, Cost budget);
 
   void join_for_last_two(const Prefix& prefix, int depth, Range leads, Range second_last, Cost budget);
@@ -63,6 +65,7 @@ class Walker final : PairSink {
   Joining joining_{};
   std::array<std::vector<Word>, kMaxSize> allowed_;
   std::vector<int> leads_;
+  std::vector<int> lasts_;
 
   Buffer<Word> patterns_;
   Buffer<int> members_;
