@@ -1,5 +1,7 @@
 """The `fewgenes` command. Each subcommand imports the library inside its body, which keeps `--help` quick."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -45,6 +47,7 @@ for command in (demo, inspect, scan, merge, evaluate, fit, predict, refit):
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command; a user's mistake gets one message and exit status 2."""
+    atexit.register(gc.freeze)  # a last collection over all that pandas loads would be a fifth of a short run
     try:
         app(arguments, prog_name="fewgenes", obj=arguments)
     except (ValueError, OSError) as mistake:
