@@ -66,7 +66,7 @@ class Joiner {
   // Also sorts the allowed positions into loners, in the first set, and the rest, in the second. Counts the loners.
   int find_patterns() {
     int loners = 0;
-    for (int base = range_.begin / kVectorBits * kVectorBits; base < range_.end; base += kVectorBits) {
+    for (int base = range_.begin / kBlockBits * kBlockBits; base < set_words_ * kWordBits; base += kVectorBits) {
       const Bits allowed = allowed_in(join_.allowed, base, range_);
       const Bits lonely = any(allowed) ? find_patterns_from(base, allowed) : Bits{};
       for_each_bit(lonely, [&](int, int) { ++loners; });

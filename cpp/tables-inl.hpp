@@ -10,7 +10,7 @@ inline Word* losses_of(const TableView& tables, int position) {
 }
 
 // The vector of winners from position `base` on, for duel 0.
-inline Word* winners_from(const TableView& tables, int base) {
+inline Word* winners_from(const TableView& tables, unsigned base) {
   return tables.winners + (base / kBlockBits * tables.block_stride) + (base % kBlockBits / kWordBits);
 }
 
