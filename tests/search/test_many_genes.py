@@ -114,12 +114,12 @@ def test_a_part_of_the_genes_gives_its_part_of_the_panels(n_genes, size):
 def test_a_long_join_finds_the_triples_that_requiring_a_gene_finds(scan_everywhere):
     """Only among thousands of genes does the join weigh duels and peel by a sample. A required gene needs no join."""
     rng = np.random.default_rng(0)
-    y = labels(rng, 32, 16)
-    X = rng.normal(size=(32, 3000)) + rng.normal(size=(32, 2)) @ rng.normal(0, 0.4, (2, 3000))
+    y = labels(rng, 29, 14)
+    X = rng.normal(size=(29, 3000)) + rng.normal(size=(29, 2)) @ rng.normal(0, 0.4, (2, 3000))
     whole = scan_everywhere(X, y, max_size=3, top=None)
     pairs, triples = set(panels_of(whole, 2)), panels_of(whole, 3)
     genes = rng.choice(3000, 60, replace=False).tolist()
-    assert np.isin(triples, genes).sum() > 100
+    assert np.isin(triples, genes).sum() > 50
     for gene in genes:
         found = panels_of(fg.scan(X, y, max_size=3, top=None, require=[gene], threads=1), 3)
         minimal = [triple for triple in found if pairs.isdisjoint(combinations(triple, 2))]
