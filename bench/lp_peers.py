@@ -25,6 +25,7 @@ def _signed(X: NDArray[Any], y: NDArray[np.bool_]) -> tuple[NDArray[Any], NDArra
 def highs_margins(X: NDArray[Any], y: NDArray[np.bool_], panels: Sequence[Iterable[int]], size: int) -> list[float]:
     genes, intercept = _signed(X, y)
     n_samples, n_weights = len(y), 2 * size
+    highspy.Highs.resetGlobalScheduler(True)  # HiGHS refuses to run if this process has used another number of threads
     solver = highspy.Highs()
     for option, value in {"output_flag": False, "presolve": "off", "threads": 1}.items():
         solver.setOptionValue(option, value)
@@ -36,7 +37,8 @@ def highs_margins(X: NDArray[Any], y: NDArray[np.bool_], panels: Sequence[Iterab
     weights, margins = np.arange(2, 2 + n_weights, dtype=np.int32), []
     for panel in panels:
         solver.addCols(n_weights, ones, zeros, unbounded, len(rows), starts, rows, genes[list(panel)].ravel())
-        solver.run()
+        if solver.run() == highspy.HighsStatus.kError:
+            raise RuntimeError("HiGHS did not solve a panel.")
         separates = solver.getModelStatus() == highspy.HighsModelStatus.kOptimal
         margins.append(1 / solver.getObjectiveValue() if separates else 0.0)
         solver.deleteCols(n_weights, weights)

@@ -22,6 +22,10 @@ pytestmark = [
 ]
 
 
+def widest_margin(X, y):
+    return np.max(fg.scan(X, y, max_size=X.shape[1], minimal=False).panels["margin"].to_numpy(), initial=0)
+
+
 @pytest.fixture
 def race(measure, study, size):
     def run(job, peer, done=None):
@@ -50,11 +54,14 @@ def test_lp_a_panel(race, study, size, peer, solve):
     panels = [random.choice(study.n_genes, size, replace=False).tolist() for _ in range(SAMPLED_PANELS)]
     margins = race(lambda: solve(X, y, panels, size), peer, SAMPLED_PANELS)
 
-    # The race is fair only if both sides answer the same question.
-    widest = np.argsort(margins)[-20:]
-    for index in widest:
-        found = fg.scan(X[:, panels[index]], y, max_size=size, minimal=False).panels["margin"]
-        assert np.max(found.to_numpy(), initial=0) == pytest.approx(margins[index], abs=1e-6)
+    # The race is fair only if both sides answer the same question. Random panels seldom separate, so some are planted.
+    for index in np.argsort(margins)[-20:]:
+        assert widest_margin(X[:, panels[index]], y) == pytest.approx(margins[index], abs=1e-6)
+    planted = X[:, : 5 * size] + 4 * y[:, None]
+    panels = np.arange(5 * size).reshape(5, size).tolist()
+    expected = [widest_margin(planted[:, panel], y) for panel in panels]
+    assert max(expected) > 0
+    assert solve(planted, y, panels, size) == pytest.approx(expected, abs=1e-6)
 
 
 def test_mdfs(race, study, size):
