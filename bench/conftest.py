@@ -20,6 +20,7 @@ PACKAGES = "fewgenes numpy pandas scikit-learn highspy mdfs xpysom python-som mi
 
 def pytest_addoption(parser):
     parser.addoption("--sets", type=Path, metavar="FOLDER", help="also scan each .npz file (X, y) in this folder")
+    parser.addoption("--quadruples", type=Path, metavar="FILE", help="also count the quadruples of these intensities")
 
 
 def pytest_configure(config):

@@ -1,5 +1,6 @@
 """The Markdown of each marked region of the docs."""
 
+import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from raw_files import Tables
 Cell = Callable[[Any], str]
 INSTRUCTION_SETS = {"baseline": "Baseline", "avx2": "AVX2", "avx512": "AVX-512"}
 SEARCH = ["Search", "Samples by genes"]
+LP_SOLVERS = ["HiGHS", "lp_solve"]
 _UNITS = [(86_400, "days"), (3600, "h"), (60, "min"), (1, "s")]
 
 
@@ -82,6 +84,22 @@ def hardware(tables: Tables) -> str:
     return f"- Machine: {machine(tables['scans'])}.\n- Software: Python {facts['python']}, {versions}."
 
 
+def readme(tables: Tables) -> str:
+    """The first scan of each size in the headline table, and the least lead over each kind of peer."""
+    first = tables["headline"].groupby(tables["headline"]["row"].str[0]).head(1)
+    pairs, triples, _ = (
+        f"all {power(scan.panels)} {scan.row[0].lower()} of {scan.genes:,.0f} genes take {time(scan)}"
+        for scan in first.itertuples()
+    )
+    least = against(whole_times(tables["peers"]), "fewgenes").groupby("column")["ratio"].min()
+    return textwrap.fill(
+        f"On one core and {first['samples'].iloc[0]:.0f} generated samples, {triples}, and {pairs}. On the sets we "
+        f"compared, one linear program a panel would take at least {rounded(least.filter(LP_SOLVERS).min())} times "
+        f"as long, and MDFS, an exhaustive search for another statistic, at least {rounded(least['MDFS'])} times.",
+        width=120,
+    )
+
+
 def rates(table: pd.DataFrame) -> str:
     rows = [
         [*each.row, power(each.panels), time(each), power(each.panels / each.seconds), memory(each)]
@@ -127,6 +145,23 @@ def parts(table: pd.DataFrame) -> str:
     return markdown(["Work", "Package", "Time", "Quantisation error"], rows)
 
 
+def quadruples(table: pd.DataFrame) -> str:
+    (scan,) = table.itertuples()
+    rows = [
+        [
+            str(size),
+            f"{each['panels']:,}",
+            f"{each['found']:,}",
+            f"{each['bound']:.2g}",
+            f"{each['margin']:.3g}" if each["found"] else "",
+            ", ".join(map(str, each["columns"])),
+        ]
+        for size, each in enumerate(scan.sizes, 1)
+    ]
+    headings = ["Genes", "Panels", "Separate", "By luck, at most", "Widest margin", "Its columns, from 0"]
+    return f"The scan of `{scan.row[0]}`, {scan.row[1]}, took {time(scan)} on one thread.\n\n{markdown(headings, rows)}"
+
+
 def peak_of(column: str) -> Callable[..., str]:
     return lambda records: memory(records[column]) if column in records else ""
 
@@ -143,6 +178,7 @@ TABLES: dict[str, Callable[[pd.DataFrame], str]] = {
     "scans": lambda table: pivot(table, SEARCH, last={"The command's peak": peak_of("Command")}),
     "features": lambda table: pivot(table, ["Task"], last={"The large command's peak": peak_of("Large, command")}),
     "sets": lambda table: pivot(table, ["Set", "Samples by genes"]),
+    "quadruples": quadruples,
     "reading": lambda table: pivot(table, ["Genes by samples"], last={"Peak memory": peak_of("`fg.read`")}),
     "shuffles": lambda table: pivot(table, [*SEARCH, "Shuffles"]),
     "report": lambda table: pivot(table, ["Result"]),
@@ -152,4 +188,4 @@ TABLES: dict[str, Callable[[pd.DataFrame], str]] = {
 
 def regions(tables: Tables) -> dict[str, str]:
     made = {name: TABLES[name](table) for name, table in tables.items()}
-    return made | ({"hardware": hardware(tables)} if "scans" in tables else {})
+    return made | ({"hardware": hardware(tables), "readme": readme(tables)} if "scans" in tables else {})

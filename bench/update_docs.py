@@ -2,8 +2,7 @@
 
     python bench/update_docs.py
 
-A table stands between `<!-- bench: NAME -->` and `<!-- /bench -->`, on whichever page of docs/ it belongs.
-One that has no such place, as for your own sets, is printed.
+A table stands between `<!-- bench: NAME -->` and `<!-- /bench -->`, in the README or on a page of docs/.
 """
 
 import re
@@ -21,7 +20,7 @@ REGION = re.compile(r"(<!-- bench: (\w+) -->\n).*?(<!-- /bench -->)", re.DOTALL)
 def main() -> None:
     tables = read_tables(sorted((BENCH / "timings").glob("*.json")))
     made = regions(tables)
-    pages = {page: page.read_text(encoding="utf-8") for page in DOCS.glob("*.md")}
+    pages = {page: page.read_text(encoding="utf-8") for page in [BENCH.parent / "README.md", *DOCS.glob("*.md")]}
     marked = {found[2] for text in pages.values() for found in REGION.finditer(text)}
     if missing := marked - made.keys():
         raise SystemExit(f"bench/timings has no timings for: {', '.join(sorted(missing))}. Run those benchmarks first.")
@@ -29,8 +28,6 @@ def main() -> None:
         rewritten = REGION.sub(lambda found: f"{found[1]}{made[found[2]]}\n{found[3]}", text)
         if rewritten != text:
             page.write_text(rewritten, encoding="utf-8")
-    for name in made.keys() - marked:
-        print(made[name])
     draw(tables, DOCS / "images" / "performance.png")
 
 
