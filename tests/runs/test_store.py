@@ -41,10 +41,11 @@ def test_a_result_comes_back_whole(options, tmp_path):
         pd.Index(AWKWARD, name="id"),
         pd.RangeIndex(12),
         pd.Index(np.arange(12) * 10**12),
+        pd.Index(np.arange(12, dtype=np.uint64) + np.uint64(2**63)),
         pd.Index([1, "1", 2.5, *"abcdefghi"]),
         pd.MultiIndex.from_product([["a", "b"], range(6)], names=["batch", None]),
     ],
-    ids=["text", "positions", "integers", "mixed", "two levels"],
+    ids=["text", "positions", "integers", "unsigned", "mixed", "two levels"],
 )
 def test_ids_keep_their_value_and_type(ids, tmp_path):
     X, y = noise(12, 12)

@@ -20,8 +20,8 @@ def panel_table(result: ScanResult) -> pd.DataFrame:
     def pick(name: str, places: NDArray[np.intp]) -> Any:
         values = data.X.columns.to_flat_index() if name == "gene" else data.genes[name]
         # Whole numbers would turn into floats where a smaller panel leaves a gap.
-        whole = {"i": "Int64", "u": "UInt64"}.get(values.dtype.kind)
-        array = pd.array(values.to_numpy(), whole) if whole else values.array
+        whole: Any = "UInt64" if values.dtype == np.uint64 else "Int64"
+        array = pd.array(values.to_numpy(), whole) if values.dtype.kind in "iu" else values.array
         return array.take(places, allow_fill=True)
 
     return pd.DataFrame(panel_columns(result.rows, result, pick, _missed_ids(result.rows, data.X.index)), copy=False)
