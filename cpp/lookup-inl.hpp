@@ -45,6 +45,7 @@ class Lookup {
 #pragma GCC unroll 16
     for (int index = 0; index < kUsed; ++index) {
       const unsigned turn = (index * kTableBits) - __builtin_ctz(kVectorBytes);
+      // NOLINTNEXTLINE(misc-const-correctness): the asm writes it
       Word turned = (pattern >> (turn % kWordBits)) | (pattern << (-turn % kWordBits));
       // Else the compiler makes the rotation a shift, which needs a copy of the pattern too.
       asm("" : "+r"(turned));
