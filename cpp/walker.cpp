@@ -45,8 +45,6 @@ std::int64_t Walker::walk(const Unit& unit, int number) {
     if (free_genes_ == 0) {
       const Candidate candidate = {.positions = required.positions, .budget = budget, .separates = false};
       clerk_.receive(std::span(&candidate, 1));
-    } else if (free_genes_ == 2 && budget == 0) {
-      sift_for_pairs(required, unit.first);
     } else if (budget >= 0) {
       descend(required, 0, unit.first, budget);
     }
@@ -60,6 +58,10 @@ void Walker::descend(const Prefix& prefix, int depth, Range range, Cost budget) 
   const Range next = depth == 0 ? unit_->second : Range{0, stage_.end};
   if (remaining == 1) {
     sift_for_last(prefix, depth, range, budget);
+    return;
+  }
+  if (free_genes_ == 2 && budget == 0) {
+    sift_for_pairs(prefix, range);
     return;
   }
   if (remaining == 3 &&
