@@ -123,7 +123,7 @@ Tables::Tables(const Study& study, const Kernel& kernel, std::shared_ptr<const D
   const std::size_t blocks = words_for(study.positions()) / kBlockWords;
   losses_ = Buffer<Word>(blocks * kBlockBits * words());
   winners_ = Buffer<Word>(blocks * view_.block_stride);
-  opposites_ = Buffer<int>(blocks * kBlockBits);
+  if (duels_->is_for_joins()) opposites_ = Buffer<int>(blocks * kBlockBits);
   needed_ = Buffer<float>(blocks * kBlockBits, 0);
   for (int position = 0; position < study.positions(); ++position) {
     const SignedGene& gene = study.gene(position);

@@ -18,7 +18,8 @@ class Duels {
 
   // Readies the duels to be mixed and weighed against each other.
   void prepare_for_joins(const Study& study, Team& team);
-  // Null before that. This is the part of the first sample; each later one is kClassPadding further.
+  [[nodiscard]] bool is_for_joins() const { return lead_parts_.data() != nullptr; }
+  // Null unless they are. This is the part of the first sample; each later one is kClassPadding further.
   [[nodiscard]] float* lead_parts(int position) const {
     const std::size_t tile = position / kClassPadding;
     return lead_parts_.data() + (tile * samples_.size() * kClassPadding) + (position % kClassPadding);

@@ -60,11 +60,11 @@ struct TableView {
   Word* losses;   // for each position, the duels that it loses
   Word* winners;  // for each block of positions and each duel, the positions that win it
   std::size_t block_stride;
-  int* opposites;  // the study's, in a numbering that is the kernel's own
   // Only tables for joins have these, both in shares of the gene's range. By tiles of kClassPadding positions and then
   // by sample, an upper bound on what the sample adds to a duel's lead; and a lower bound on the lead that wins.
   const float* lead_parts;
   const float* needed;
+  int* opposites;  // the study's, in a numbering that is the kernel's own; null unless the tables are for joins
 };
 
 constexpr int kMaxDuels = 4096;

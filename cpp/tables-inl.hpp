@@ -74,6 +74,12 @@ inline void fill_losses(const StudyView& study, const TableView& tables, int fir
   }
 }
 
+inline void fill_opposites(const StudyView& study, const TableView& tables, int base) {
+  for (int position = base; position < lesser(base + kBlockBits, study.positions); ++position) {
+    tables.opposites[place_of(position)] = static_cast<int>(place_of(study.opposites[position]));
+  }
+}
+
 inline void fill_block(const StudyView& study, const TableView& tables, int block, double gap, double* scratch) {
   const int base = block * kBlockBits;
   for (int first = base; first < base + kBlockBits; first += kVectorWords) {
@@ -83,9 +89,7 @@ inline void fill_block(const StudyView& study, const TableView& tables, int bloc
       __builtin_memset(losses_of(tables, first), 0xFF, sizeof(Word) * kVectorWords * tables.duels.words);
     }
   }
-  for (int position = base; position < lesser(base + kBlockBits, study.positions); ++position) {
-    tables.opposites[place_of(position)] = static_cast<int>(place_of(study.opposites[position]));
-  }
+  if (tables.opposites != nullptr) fill_opposites(study, tables, base);
   Word* winners = winners_from(tables, base);
   alignas(kVectorBytes) Word won[kVectorBits];
   for (int part = 0; part < kBlockWords; ++part) {
