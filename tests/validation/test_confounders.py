@@ -10,6 +10,7 @@ import fewgenes as fg
 from fewgenes.data.coerce import as_dataset
 from fewgenes.data.technical import sounds_technical, technical_variables
 from fewgenes.data.technical.association import Slots, with_class
+from fewgenes.data.technical.measures import measures
 from fewgenes.results.verdict import of_result
 from fewgenes.search.rescanning import Rescanner
 from fewgenes.validation.significance import PermutationTest
@@ -255,6 +256,18 @@ def test_shuffles_of_a_scan_by_effect_stay_within_its_cohorts():
     assert test.beats_chance
     assert "shuffles that keep to the cohorts" in test.verdict
     assert not run(plates(), EFFECT, cohorts="Plate", technical=[]).beats_chance
+
+
+@pytest.mark.parametrize("gaps", [False, True])
+def test_the_level_of_unlogged_values_is_their_mean_log(gaps):
+    X = pd.DataFrame(2 ** (8 + 3 * noise(0)) - 50).mask((noise(1) > 2) & gaps)
+    expected = np.log2(X.clip(lower=0) + 1).mean(axis=1)
+    np.testing.assert_allclose(measures(X)["overall level"], expected, rtol=1e-6)
+
+
+def test_unlogged_samples_with_the_same_values_have_no_level():
+    values = np.random.default_rng(0).permuted(np.tile(2 ** (8 + 3 * noise(0)[0]), (60, 1)), axis=1)
+    assert "overall level" not in measures(pd.DataFrame(values))
 
 
 def test_technical_columns_are_known_by_name():

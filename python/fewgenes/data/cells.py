@@ -82,7 +82,8 @@ def reduced(
 ) -> NDArray[Any]:
     """`np.add`, `np.fmin` or `np.fmax` of the function's results, for each gene (axis 0) or each sample (axis 1)."""
     if not isinstance(X, SparseFrame):
-        return ufunc.reduce(function(X.to_numpy(), *(items[:, None] for items in by_sample)), axis=axis)
+        results = function(X.to_numpy(), *(items[:, None] for items in by_sample))
+        return ufunc.reduce(results, axis=axis, dtype=np.float64 if results.dtype.kind == "f" else None)
     result = np.full(X.shape[1 - axis], 0 if ufunc is np.add else np.nan, dtype=np.float64)
     starts = X.stored.indptr
     for genes, rows, results in _results(X, function, by_sample):

@@ -1,10 +1,12 @@
 """What a matrix itself shows about how each sample was measured."""
 
+import math
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fewgenes.data.cells import cells_of, dense, mapped, reduced, spaced, totals
+from fewgenes.data.cells import Function, cells_of, dense, mapped, reduced, spaced
 from fewgenes.data.scale import Scale, apparent_scale
 
 LIBRARY_SIZE, DETECTED_GENES, OVERALL_LEVEL = "library size", "detected genes", "overall level"
@@ -39,13 +41,16 @@ def measures(X: pd.DataFrame, before_steps: pd.DataFrame | None = None) -> pd.Da
         kept = before_steps.drop(columns=OVERALL_LEVEL, errors="ignore").reindex(X.index)
         found = {str(name): cells.to_numpy() for name, cells in kept.items()}
     if X.shape[1] >= _FEWEST_GENES:
-        if not is_logged(X):
+        if is_logged(X):
+            levels, size = _sums(X, fill=True) / X.shape[1], np.nan_to_num(np.abs(cells_of(X, [0]))).max()
+        else:
             # A plain mean would follow the few most abundant genes, and say little about the depth of the rest.
-            some = X.take(range(0, X.shape[1], max(X.shape[1] // _GENES_FOR_A_LEVEL, 1)), axis=1)
-            X = mapped(some, _logs)
-        levels = _sums(X, fill=True) / X.shape[1]
+            step = X.shape[1] // _GENES_FOR_A_LEVEL
+            X = X.take(range(0, X.shape[1], step), axis=1) if step > 1 else X
+            levels = _sums(X, _quick_logs, fill=True) / X.shape[1] / math.log(2)
+            size = levels.max()
         # Samples that were normalised to one level differ only by rounding.
-        if np.ptp(levels) > 1e-9 * np.nan_to_num(np.abs(cells_of(X, [0]))).max():
+        if np.ptp(levels) > 1e-9 * size:
             found[OVERALL_LEVEL] = levels
     return pd.DataFrame(found, index=X.index)
 
@@ -72,23 +77,29 @@ def without_level(X: pd.DataFrame) -> pd.DataFrame:
 
 
 def _logs(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    # In one new array, since every scan of unlogged values pays for this.
-    logs = values.clip(0)
+    return np.log2(values.clip(0) + 1)
+
+
+def _quick_logs(values: NDArray[np.float64]) -> NDArray[np.float32]:
+    """Every scan of unlogged values pays for these. Natural logs in single precision take a quarter of the time."""
+    logs = values.astype(np.float32)
+    logs.clip(0, np.finfo(np.float32).max, out=logs)
     logs += 1
-    return np.log2(logs, out=logs)
+    return np.log(logs, out=logs)
 
 
 def _glance(X: pd.DataFrame) -> NDArray[np.float64]:
     return spaced(X, _GLANCE, _GLANCE**2)
 
 
-def _sums(X: pd.DataFrame, *, fill: bool = False) -> NDArray[np.float64]:
-    """Each sample's sum. Gaps count as nothing or, with `fill`, as the sample's mean."""
+def _sums(X: pd.DataFrame, function: Function = np.asarray, *, fill: bool = False) -> NDArray[np.float64]:
+    """Each sample's sum of the function's results. Gaps count as nothing or, with `fill`, as the sample's mean."""
     with np.errstate(all="ignore"):
-        sums = reduced(X, np.add, 1)
+        sums = reduced(X, np.add, 1, function)
         if np.isnan(sums).any():
             n_known = X.shape[1] - reduced(X, np.add, 1, np.isnan)
-            sums = totals(X) * (X.shape[1] / n_known.clip(1) if fill else 1)
+            sums = reduced(X, np.add, 1, lambda values: np.where(np.isnan(values), 0, function(values)))
+            sums *= X.shape[1] / n_known.clip(1) if fill else 1
     return np.nan_to_num(sums, posinf=0, neginf=0)
 
 
