@@ -4,12 +4,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import fewgenes as fg
+from fewgenes.data.coerce import as_dataset
 from fewgenes.validation import auto_permutation, verdict
 from fewgenes.validation.shuffling import Shuffler
+from fewgenes.validation.significance import PermutationTest
 from planted import planted
 
 
@@ -60,12 +63,71 @@ def test_none_run_when_declined_or_slow(cli, files, monkeypatch):
 def test_sizes_that_cost_too_much_are_left_out_and_named(monkeypatch):
     data = fg.Dataset(*(pd.DataFrame(each).squeeze() for each in planted([7, 7], 100, 0)))
     monkeypatch.setattr(
-        auto_permutation, "_affordable", lambda rescanner, *_: 40 * (rescanner.problem.options.max_size < 3)
+        auto_permutation, "_affordable", lambda rescanner, *_: (40 * (rescanner.problem.options.max_size < 3), 0)
     )
     test = auto_permutation.shuffle_if_quick(fg.scan(data, max_size=3, top=5), data, Shuffler(0, 0, 1))
     assert test.panels.groupby("size")["p_value"].count().to_dict() == {2: 5, 3: 0}
     assert verdict.of_test(test).answer == "unknown"
     assert "The triples were not shuffled" in test.verdict
+
+
+@pytest.fixture
+def looks_first(monkeypatch):
+    """Runs the unasked test as if 200 shuffles were slow, and gives it with the size of each set of shuffles."""
+    sets, labels = [], Shuffler.labels
+    monkeypatch.setattr(auto_permutation, "_affordable", lambda *_: (200, 1e3))
+    monkeypatch.setattr(Shuffler, "labels", lambda self, *rest: sets.append(self.n_shuffles) or labels(self, *rest))
+
+    def test(data, **options):
+        data = as_dataset(data)
+        return auto_permutation.shuffle_if_quick(fg.scan(data, top=5, **options), data, Shuffler(0, 0, 1)), sets
+
+    return test
+
+
+def on_plates(*plates):
+    """Thirty cases and thirty controls that one gene separates, on plates of these sizes."""
+    is_case = np.arange(60) < 30
+    values = np.random.default_rng(0).normal(size=(60, 4)) + np.outer(is_case, [20, 0, 0, 0])
+    plate = np.repeat(np.arange(len(plates)), plates)
+    return fg.Dataset(pd.DataFrame(values), pd.Series(is_case), pd.DataFrame({"plate": plate}))
+
+
+def test_a_clear_finding_needs_only_a_first_look_within_the_variable(looks_first, tmp_path):
+    test, sets = looks_first(on_plates(20, 20, 20))
+    assert (test.beats_chance, test.p_value, sets) == (True, 1 / 60, [59])
+    test.result.save(tmp_path / "out")
+    assert "59 label shuffles that keep to 'plate'" in PermutationTest(fg.load(tmp_path / "out")).verdict
+
+
+def test_an_artefact_is_told_from_luck_by_free_shuffles(looks_first):
+    data = on_plates(30, 30)
+    data.y.iloc[27:33] = ~data.y.iloc[27:33]  # so the gene tells the plates apart, and nothing else
+    test, sets = looks_first(data, max_size=1, max_errors=None)
+    assert test.conclusion.label == "confounded"
+    assert (test.record.kept_variable, set(sets)) == (None, {59})
+
+
+@pytest.mark.parametrize(("p", "expected"), [(1 / 60, [59]), (2 / 60, [59, 200]), (5 / 60, [59, 200]), (0.1, [59])])
+def test_only_a_doubtful_first_look_is_followed_by_the_whole_test(looks_first, monkeypatch, p, expected):
+    monkeypatch.setattr(PermutationTest, "adjusted_p_value", p)
+    X, y = planted([7, 7], 20, 5)
+    test, sets = looks_first(fg.Dataset(X, pd.Series(y)))
+    assert (sets, test.n_shuffles) == (expected, expected[-1])
+
+
+@pytest.mark.parametrize("n_shuffles", [200, 1000])
+@pytest.mark.parametrize("repeats_draws", [False, True])
+def test_the_first_look_keeps_the_level(n_shuffles, repeats_draws):
+    """Under the null, the share of labellings that do as well as the real one is uniform."""
+    binom, shares = pytest.importorskip("scipy.stats").binom, (np.arange(4000) + 0.5) / 4000
+    first, found = auto_permutation.FIRST_LOOK - 1, 0
+    for as_good in range(first + 1):
+        if (p := (1 + as_good) / (1 + first)) < auto_permutation.HOPELESS:
+            left, allowed = n_shuffles - first * repeats_draws, (n_shuffles + 1) // 20 - 1 - as_good * repeats_draws
+            passes = 1 if p <= auto_permutation.CLEAR else binom.cdf(allowed, left, shares)
+            found += np.mean(binom.pmf(as_good, first, shares) * passes)
+    assert 0.045 < found <= 0.05
 
 
 def test_ctrl_c_during_shuffles_leaves_the_panels_and_a_report(cli, files, monkeypatch):

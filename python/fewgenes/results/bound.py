@@ -55,10 +55,12 @@ def why_bound_fails(result: ScanResult) -> str | None:
 
 def sizes_in_doubt(result: ScanResult) -> list[int]:
     """The sizes whose best panel the bound does not put beyond luck."""
-    sizes = sizes_found(result)
-    if why_bound_fails(result):
-        return sizes
-    limit = RULES_OUT_LUCK / comparisons(result)
+    return sizes_found(result) if why_bound_fails(result) else sizes_within_luck(result)
+
+
+def sizes_within_luck(result: ScanResult) -> list[int]:
+    """The same, were the samples independent and alike in all but their class."""
+    sizes, limit = sizes_found(result), RULES_OUT_LUCK / comparisons(result)
     in_doubt = [size for size in sizes if result.chance_bound(size, result.best_errors(size)) >= limit]
     # A gene more never lowers the effect, so there the sizes stand or fall together.
     return in_doubt if ranks_by_errors(result) or in_doubt == sizes else []

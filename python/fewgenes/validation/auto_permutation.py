@@ -11,17 +11,22 @@ from fewgenes.common.progress import ProgressMeter, ProgressOption
 from fewgenes.data.dataset import Dataset
 from fewgenes.data.technical.labellings import Labellings
 from fewgenes.execution.resampling import Report, resample
-from fewgenes.results.bound import RULES_OUT_LUCK, sizes_in_doubt, why_bound_fails
+from fewgenes.results.bound import RULES_OUT_LUCK, sizes_in_doubt, sizes_within_luck, why_bound_fails
 from fewgenes.results.doubts import comparisons, confounders_of, strata
 from fewgenes.results.result import ScanResult
 from fewgenes.search.rescanning import Rescanner
-from fewgenes.validation.permutation import prepare, run_test
+from fewgenes.validation.permutation import attach, null_record, prepare
 from fewgenes.validation.shuffling import Shuffler
-from fewgenes.validation.significance import PermutationTest
+from fewgenes.validation.significance import NullRecord, PermutationTest
 
 # So many shuffles, if they are expected to take no longer than this.
 _PLANS = ((1000, 3.0), (200, 4.0))
 _PILOT_SHUFFLES = 4
+# A first look at 59 shuffles ends the test if none does as well, or if five do. The second way to stop prevents more
+# false findings than the first one adds, so the whole test keeps its level of 5%.
+FIRST_LOOK, CLEAR, HOPELESS = 60, 0.02, 0.1
+# A whole test that is as quick as this needs no first look.
+_MOMENT_SECONDS = 0.25
 # Where the bound does not hold, only shuffles can give any verdict, so those of the smallest size may take longer.
 _PATIENCE_WITHOUT_BOUND = 4
 # The pilot can be wrong, as when a few labellings give millions of panels.
@@ -50,26 +55,50 @@ def shuffle_if_quick(
     chosen = None
     for size in range(doubts[0], result.options.max_size + 1):
         rescanner = whole.up_to(size)
-        n_shuffles = _affordable(rescanner, pilot, labellings.count, plans if chosen else [*plans, last_resort])
+        n_shuffles, seconds = _affordable(
+            rescanner, pilot, labellings.count, plans if chosen else [*plans, last_resort]
+        )
         if not n_shuffles:
             break
-        chosen = rescanner, replace(shuffler, n_shuffles=n_shuffles)
-    if chosen is not None:
-        with suppress(TimeoutError), ProgressMeter(progress, "Shuffling") as meter:
-            return run_test(result, *chosen, _Deadline(_GIVE_UP_SECONDS * patience * extra, meter))
+        chosen = rescanner, replace(shuffler, n_shuffles=n_shuffles), seconds * n_sets / shuffler.threads
+    if chosen is None:
+        return None
+    rescanner, shuffler, seconds = chosen
+    with suppress(TimeoutError), ProgressMeter(progress, "Shuffling") as meter:
+        report = _Deadline(_GIVE_UP_SECONDS * patience * extra, meter)
+        record = _first_look(result, rescanner, shuffler, report) if seconds > _MOMENT_SECONDS else None
+        return attach(record or null_record(result, rescanner, shuffler, report), result)
     return None
 
 
-def _affordable(rescanner: Rescanner, pilot: np.ndarray, n_labellings: int, plans: Sequence[tuple[int, float]]) -> int:
-    """How many shuffles there is time for. The pilot runs on one thread, and is cut off once the answer is none."""
+def _first_look(result: ScanResult, rescanner: Rescanner, shuffler: Shuffler, report: Report) -> NullRecord | None:
+    """The test on a few shuffles, if that leaves no doubt."""
+    few = replace(shuffler, n_shuffles=FIRST_LOOK * comparisons(result) - 1)
+    if few.n_shuffles >= shuffler.n_shuffles:
+        return None
+    beats_free = result.data.groups is None and not sizes_within_luck(result)
+    record = null_record(result, rescanner, few, lambda _: report(0.0), skips_free=beats_free)
+    p = PermutationTest(result, record).adjusted_p_value
+    if CLEAR < p < HOPELESS:
+        return None
+    if p > CLEAR and record.kept_variable is not None:  # only free shuffles can tell an artefact from luck
+        return null_record(result, rescanner, few, report)
+    return record
+
+
+def _affordable(
+    rescanner: Rescanner, pilot: np.ndarray, n_labellings: int, plans: Sequence[tuple[int, float]]
+) -> tuple[int, float]:
+    """How many shuffles there is time for, and their seconds on one thread. The pilot ends once the answer is none."""
     longest_each = [seconds / min(n_shuffles, n_labellings) for n_shuffles, seconds in plans]
     began = time.perf_counter()
     try:
         resample(rescanner.on_labels, pilot, 1, _Deadline(min(max(longest_each) * len(pilot), 1.0)))
     except TimeoutError:
-        return 0
+        return 0, 0.0
     each = (time.perf_counter() - began) / len(pilot)
-    return next((plan[0] for plan, longest in zip(plans, longest_each, strict=True) if each <= longest), 0)
+    n_shuffles = next((plan[0] for plan, longest in zip(plans, longest_each, strict=True) if each <= longest), 0)
+    return n_shuffles, each * min(n_shuffles, n_labellings)
 
 
 class _Deadline:

@@ -160,13 +160,26 @@ def run_test(
 ) -> PermutationTest:
     """Run the shuffles, and leave their record in `result`."""
     with ProgressMeter(progress, "Shuffling") as meter:
-        record = _record(result, rescanner, shuffler, meter, null)
+        record = null_record(result, rescanner, shuffler, meter, null)
         meter(1.0)
+    return attach(record, result)
+
+
+def attach(record: NullRecord, result: ScanResult) -> PermutationTest:
     result.analyses = result.analyses | {record.name: record}
     return PermutationTest(result)
 
 
-def _record(result: ScanResult, rescanner: Rescanner, shuffler: Shuffler, report: Report, null: str) -> NullRecord:
+def null_record(
+    result: ScanResult,
+    rescanner: Rescanner,
+    shuffler: Shuffler,
+    report: Report,
+    null: str = "labels",
+    *,
+    skips_free: bool = False,
+) -> NullRecord:
+    """With `skips_free`, the first shuffles already keep to a variable. Such a record can tell only of a finding."""
     problem, strata = rescanner.problem, doubts.strata(result)
     groups, suspects = None, []
     if null == "labels":
@@ -178,7 +191,8 @@ def _record(result: ScanResult, rescanner: Rescanner, shuffler: Shuffler, report
         n_stages = 1 + len(suspects) + any(suspect.name == OVERALL_LEVEL for suspect in suspects)
         return lambda share: report((number + share) / n_stages)
 
-    labellings = Labellings(problem.is_positive, groups, strata)
+    kept = next((suspect for suspect in suspects if skips_free and not suspect.fixes_class), None)
+    labellings = Labellings(problem.is_positive, groups, strata) if kept is None else kept.labellings
     if null == "uniform":
         free = shuffler.uniform(rescanner, stage(0))
     else:
@@ -195,14 +209,15 @@ def _record(result: ScanResult, rescanner: Rescanner, shuffler: Shuffler, report
     # The overall level comes last, so that it is known by then whether it alone defeats the finding.
     for at, suspect in enumerate(suspects):
         if stands and not suspect.fixes_class:
-            is_kept_anyway = strata is not None and suspect.name == cohort_name(problem.data)
+            is_cohort = strata is not None and suspect.name == cohort_name(problem.data)
+            is_kept_anyway = is_cohort if kept is None else suspect is kept
             within = free if is_kept_anyway else shuffler.labels(rescanner, suspect.labellings, stage(1 + at))
             links[at] = replace(links[at], shuffles=within)
         if stands and suspect.name == OVERALL_LEVEL:
             p = _level_p_value(links[at], test.explains(links[at]), problem, shuffler, stage(2 + at))
             links[at] = replace(links[at], centred_p_value=p)
         stands = stands and not test.explains(links[at])
-    return replace(record, links=tuple(links))
+    return replace(record, links=tuple(links), kept_variable=None if kept is None else kept.name)
 
 
 def _links(result: ScanResult, data: Dataset, suspects: list[Confounder]) -> list[Link]:
@@ -249,7 +264,7 @@ def _centred_p_value(problem: Problem, shuffler: Shuffler, report: Report) -> fl
         result = run(posed, shuffler.threads, False, matrix)
     except ValueError:  # nothing else varies, a class is too small for an effect size, or X is too large to be dense
         return None
-    return PermutationTest(result, _record(result, Rescanner(posed, matrix), shuffler, report, "labels")).p_value
+    return PermutationTest(result, null_record(result, Rescanner(posed, matrix), shuffler, report)).p_value
 
 
 def _real_counts(

@@ -37,8 +37,9 @@ class NullRecord(Analysis):
     pruned: bool  # a shuffle's best is known only where it could match a listed panel
     counts: list[int] | None  # of the real labels, for each size from 1
     floors: list[int]  # the sizes at which counting stopped, above every free shuffle
-    free: Shuffles  # those that heed no technical variable
+    free: Shuffles  # those that heed no technical variable, except `kept_variable`
     links: tuple[Link, ...] | None = None  # None where none were sought, as in format 1
+    kept_variable: str | None = None  # given where the bound stood in for wholly free shuffles
 
     def as_json(self) -> dict[str, Any]:
         own = {name: value for name, value in vars(self).items() if name != "free"}
@@ -49,7 +50,8 @@ class NullRecord(Analysis):
     def from_json(cls, stored: dict[str, Any]) -> NullRecord:
         own = (stored[name] for name in ("null", "seed", "n_groups", "pruned", "counts", "floors"))
         links = None if stored.get("links") is None else tuple(map(Link.from_json, stored["links"]))
-        return cls(*own, free=Shuffles.from_json(stored), links=links)  # type: ignore[misc]
+        free, kept = Shuffles.from_json(stored), stored.get("kept_variable")
+        return cls(*own, free=free, links=links, kept_variable=kept)  # type: ignore[misc]
 
     def columns(self, result: ScanResult) -> dict[str, Any]:
         return {"p_value": PermutationTest(result).panel_p_values}

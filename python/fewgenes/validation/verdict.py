@@ -141,7 +141,7 @@ def method(test: PermutationTest) -> str:
         return f"{counted(test.n_shuffles, 'draw')} of uniform random data (seed {record.seed})"
     kept = [] if record.n_groups is None else [f"the {counted(record.n_groups, 'group')}"]
     kept += [] if strata(test.result) is None else ["the cohorts"]
-    kept += [] if test.within is None else [variables([test.within])]
+    kept += [] if (name := test.within or record.kept_variable) is None else [variables([name])]
     keeping = f" that keep to {joined(kept)}" if kept else ""
     if test.exact:
         return f"all {counted(test.n_shuffles, 'other labelling')}{keeping}"
@@ -151,6 +151,8 @@ def method(test: PermutationTest) -> str:
 def methods(test: PermutationTest) -> list[str]:
     """Sentences for a paper on how technical variables and other comparisons were allowed for."""
     sentences = []
+    if test.record.kept_variable is not None:
+        sentences.append("Free shuffles were not needed, since the bound showed that they seldom do as well.")
     if shuffled := [link.name for link in test.links if link.shuffles is not None]:
         sentences.append(
             f"The class went with {variables(shuffled)}, so for each such variable the labels were also shuffled "
