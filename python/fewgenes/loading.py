@@ -9,11 +9,12 @@ from fewgenes.results.doubts import Family
 from fewgenes.results.files.names import CURE
 from fewgenes.results.files.panel_file import intact
 from fewgenes.results.files.reading import read
+from fewgenes.results.imperfect import BestByEffect
 from fewgenes.storage.folder import RECORD, read_record
 from fewgenes.storage.json_values import hashable
 from fewgenes.validation.significance import NullRecord
 
-_ANALYSES = (NullRecord, Family)
+_ANALYSES = (NullRecord, Family, BestByEffect)
 
 
 def load(folder: str | PathLike[str]) -> Any:

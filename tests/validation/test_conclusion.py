@@ -157,7 +157,9 @@ def test_where_no_panel_is_perfect_the_best_by_effect_and_a_command_follow(cli):
     out = cli("scan", "x.csv", "--label-column", "label", "--count", "--out", "out").stdout
     assert "No panel is perfect." in out
     assert "beats chance" not in out
-    assert fg.scan(100 * 2**X, y, rank="effect").best(1).genes[0] in out.partition("by effect size")[2]
+    best = fg.scan(100 * 2**X, y, rank="effect").best(1).genes[0]
+    for text in out, Path("out/report.html").read_text(), fg.load("out").report("again.html").read_text():
+        assert best in text.partition("The best by effect size")[2].partition("Next")[0].partition("</table>")[0]
     command = next(line.split()[1:] for line in out.splitlines() if "--rank effect" in line)
     assert command[-5:] == ["--out", "out-effect", "--log2", "--rank", "effect"]
     assert "This beats chance" in cli(*command, "--shuffles", 39).stdout

@@ -18,8 +18,9 @@ from fewgenes.execution.running import ScanInterrupted
 from fewgenes.results.class_scans import ClassScans
 from fewgenes.results.doubts import doubts_labels
 from fewgenes.results.files.names import COMPANIONS, FILES
+from fewgenes.results.imperfect import TITLE, BestByEffect
 from fewgenes.results.result import ScanResult
-from fewgenes.results.text import as_text, best_of_each_size, headline, table_text
+from fewgenes.results.text import as_text, headline, table_text
 from fewgenes.results.verdict import of_result
 from fewgenes.storage.folder import Folder
 from fewgenes.storage.tsv import write_table
@@ -97,8 +98,9 @@ class ScanOutput:
         if self.shuffling is not None and result.needs_more_errors:
             by_effect = self.shuffling.best_by_effect(result)
             if by_effect is not None and len(by_effect.rows):
-                table = table_text(best_of_each_size(by_effect), index=False)
-                print(f"\nThe best by effect size, on the training samples and not tested against chance:\n{table}")
+                best = BestByEffect.of(by_effect)
+                result.analyses = result.analyses | {best.name: best}
+                print(f"\n{TITLE}:\n{table_text(best.summary(result), index=False)}")
         if is_alone:
             step = (
                 self._imperfect_scans([result]) or verdict.next_step or (_EVALUATE if verdict.answer == "yes" else "")

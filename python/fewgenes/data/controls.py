@@ -43,6 +43,6 @@ def mark_controls(data: Dataset) -> None:
     if found.any():
         data.genes = data.genes.assign(**{IS_CONTROL: found})
         data.notes.append(
-            f"Marked {counted(int(found.sum()), 'control feature')}, which measure the assay and not the biology: "
+            f"Marked {counted(int(found.sum()), 'control feature')} as measuring the assay and not the biology: "
             f"{listed(data.genes.index[found], 4)}."
         )

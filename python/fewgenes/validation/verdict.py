@@ -114,8 +114,10 @@ def _not_shuffled(test: PermutationTest) -> tuple[str, str]:
 
 
 def _p_phrase(test: PermutationTest) -> str:
-    allowing = wording.allowing(test.result).removeprefix(",")
-    return f"p = {p_text(test.p_value)}" + (f", or {p_text(test.adjusted_p_value)}{allowing}" if allowing else "")
+    allowing = wording.allowing(test.result)
+    if test.comparisons > 1:
+        allowing = f", or {p_text(test.adjusted_p_value)}{allowing.removeprefix(',')}"
+    return f"p = {p_text(test.p_value)}{allowing}"
 
 
 def _survived(test: PermutationTest) -> list[str]:

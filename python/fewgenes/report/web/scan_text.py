@@ -13,8 +13,9 @@ from fewgenes.report.web.reading import facts_read, notes_read
 from fewgenes.report.web.scan_columns import columns
 from fewgenes.report.web.wording import LONGEST_NAME, rule_pieces, share_done, with_blank_names
 from fewgenes.results import text
-from fewgenes.results.bound import ranks_by_errors, sizes_found
+from fewgenes.results.bound import ranks_by_errors, sizes_found, why_bound_fails
 from fewgenes.results.doubts import doubts_labels, strata
+from fewgenes.results.imperfect import TITLE, BestByEffect
 from fewgenes.results.nouns import NOUNS
 from fewgenes.results.result import ScanResult
 from fewgenes.results.verdict import allowing, of_result
@@ -42,6 +43,7 @@ def sections(result: ScanResult, genes: list[dict[str, str]], test: PermutationT
         "best": _best(result, genes),
         "findings": [text.finding(with_counts, size) for size in options.sizes],
         "sizes": _best_of_each_size(result) if len(result.rows) and not ranks_by_errors(result) else None,
+        "by_effect": _by_effect(result),
         "remarks": [clipped(remark, 2000) for remark in text.remarks(result)] if found else [],
         "verdict": conclusion,
         "bounds": [] if result.partial else [(f"{NOUNS[n]}s", text.luck(result, n)) for n in found],
@@ -90,6 +92,14 @@ def _best_of_each_size(result: ScanResult) -> pd.DataFrame:
     panels = [result.best(size) for size in sizes_found(result)]
     table = {"Effect": [f"{each.effect:.2f}" for each in panels], "Errors": [f"{each.errors:,}" for each in panels]}
     return pd.DataFrame(table, index=[counted(each.size, "gene") for each in panels])
+
+
+def _by_effect(result: ScanResult) -> dict[str, Any] | None:
+    if BestByEffect.name not in result.analyses:
+        return None
+    table = result.analyses[BestByEffect.name].summary(result)
+    genes = [clipped(names, 4 * LONGEST_NAME) for names in table["genes"]]
+    return {"title": TITLE, "table": table[["effect", "errors"]].rename(columns=str.capitalize).set_axis(genes)}
 
 
 def _best(result: ScanResult, genes: list[dict[str, str]]) -> dict[str, Any] | None:
@@ -158,7 +168,7 @@ def methods(result: ScanResult, test: PermutationTest | None) -> str:
             "p-value combines all sizes by the minimum-p method of Westfall and Young."
         )
         sentences += verdict.methods(test)
-    elif not result.partial:
+    elif not result.partial and sizes_found(result) and not why_bound_fails(result):
         bounded = "The number of panels expected under shuffled labels was bounded by Cover's counting theorem"
         sentences.append(f"{bounded}{allowing(result)}.")
     sentences.append(
