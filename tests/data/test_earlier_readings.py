@@ -30,8 +30,8 @@ def read(name, **options):
     return fg.read(HOME / f"{name}.csv", **CASES[name], **options)
 
 
-def assert_predicted_as_before(table, name):
-    before = pd.read_csv(HOME / name / "predictions.tsv", sep="\t", index_col=0)
+def assert_predicted_as_before(table, name, samples=slice(None)):
+    before = pd.read_csv(HOME / name / "predictions.tsv", sep="\t", index_col=0).loc[samples]
     assert table["predicted"].to_dict() == before["predicted"].to_dict()
     np.testing.assert_allclose(table["score_ill"], before["score_ill"])
 
@@ -45,8 +45,8 @@ def test_a_model_predicts_from_the_shell(name, cli):
 @pytest.mark.parametrize("name", CASES)
 def test_a_model_predicts_and_validates_in_python(name):
     model = fg.load_model(HOME / name / "model.json")
-    data = read(name, old_rules=name not in [*SAME_VALUES, "cells", "copy"])
-    assert_predicted_as_before(model.predict(data), name)
+    data = read(name, **{"read_as": "Undetermined=40"} if name == "words" else {})
+    assert_predicted_as_before(model.predict(data), name, data.X.index)
     assert len(model.validate(data).predictions) == len(data.X)
 
 
@@ -68,11 +68,35 @@ def test_a_checkpoint_resumes_under_new_ids(name, tmp_path):
     pd.testing.assert_frame_equal(resumed.panels, fg.scan(read(name), positive="ill", **options).panels)
 
 
-def test_python_is_told_how_to_resume_where_genes_are_now_set_aside(tmp_path):
-    folder = shutil.copytree(HOME / "cells" / "scan", tmp_path / "scan")
+@pytest.mark.parametrize("name", ["cells", "copy", "families", "unknown"])
+def test_a_checkpoint_resumes_in_python_where_genes_or_samples_are_now_set_aside(name, tmp_path):
+    folder = shutil.copytree(HOME / name / "scan", tmp_path / "scan")
+    with pytest.warns(UserWarning, match="as that version did") as caught:
+        resumed = fg.scan(read(name), positive="ill", checkpoint=folder)
+    assert caught[0].filename == __file__
+    pd.testing.assert_frame_equal(resumed.panels, fg.scan(read(name, old_rules=True), positive="ill").panels)
+
+
+def test_a_checkpoint_of_a_frame_with_a_copy_of_the_label_resumes(tmp_path):
+    folder, data = shutil.copytree(HOME / "copy" / "scan", tmp_path / "scan"), read("copy", old_rules=True)
+    frame = pd.DataFrame(data.X.to_numpy(), data.X.index, data.X.columns)
+    with pytest.warns(UserWarning, match="as that version did"):
+        assert fg.scan(frame, data.y, positive="ill", checkpoint=folder).n_genes == 7
+    assert fg.scan(frame, data.y, positive="ill").n_genes == 6
+
+
+def test_a_word_for_a_gene_needs_only_the_flag_that_reading_names(tmp_path):
+    folder = shutil.copytree(HOME / "words" / "scan", tmp_path / "scan")
+    data = read("words", drop="G")
+    assert_predicted_as_before(fg.load_model(HOME / "words" / "model.json").predict(data), "words")
+    assert fg.scan(data, positive="ill", checkpoint=folder).n_genes == 6
+
+
+def test_data_that_was_changed_after_reading_is_not_swapped_for_its_file(tmp_path):
+    folder, data = shutil.copytree(HOME / "cells" / "scan", tmp_path / "scan"), read("cells")
+    data.X = data.X * 2
     with pytest.raises(ValueError, match="old_rules=True"):
-        fg.scan(read("cells"), positive="ill", checkpoint=folder)
-    assert fg.scan(read("cells", old_rules=True), positive="ill", checkpoint=folder).n_genes == 7
+        fg.scan(data, positive="ill", checkpoint=folder)
 
 
 def test_a_checkpoint_of_another_file_is_still_refused(cli, tmp_path):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from fewgenes.data.preprocessing import Step
+    from fewgenes.options.reading import ReadOptions
 
 # Kept in `X.attrs`, so that the mark follows `data.X` when it is passed without its Dataset.
 MADE_WITH_LABELS = "fewgenes_made_with_labels"
@@ -54,6 +55,8 @@ class Dataset:
         Each sample's library size, detected genes and overall level. A scan fills it in.
     finds_groups : bool
         Whether, without `groups`, a column of `samples` that names the patient or donor is taken for them.
+    read_with : ReadOptions or None
+        The call of `fewgenes.read` that gave it from files.
     """
 
     X: pd.DataFrame
@@ -68,6 +71,7 @@ class Dataset:
     technical_columns: tuple[Hashable, ...] | None = None
     measures: pd.DataFrame | None = None
     finds_groups: bool = True
+    read_with: ReadOptions | None = None
 
     def __post_init__(self) -> None:
         if self.samples is None:

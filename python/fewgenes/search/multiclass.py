@@ -54,6 +54,10 @@ def scan_classes(
     >>> list(scans)
     ['AML', 'B-cell ALL', 'T-cell ALL']
     """
+    if checkpoint is not None and not force:
+        from fewgenes.search.earlier_input import input_to_resume
+
+        X = input_to_resume(in_layer(X, options.pop("layer", None)), y, None, checkpoint, stacklevel=2)
     study, n_threads = _Study.of(X, y, against, options), thread_count(threads)
     if checkpoint is None:
         return _scan_all(study, n_threads, progress, None, client)

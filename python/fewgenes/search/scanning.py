@@ -82,7 +82,12 @@ def scan(call: _Scan) -> ScanResult:
     """
     threads, shard = thread_count(call.threads), None if call.shard is None else check_shard(call.shard)
     options = ScanOptions.of(call)
-    data = scan_input(in_layer(call.X, call.layer), call.y, call.cohorts, options, stacklevel=3)
+    X = in_layer(call.X, call.layer)
+    if call.checkpoint is not None and not call.force:
+        from fewgenes.search.earlier_input import input_to_resume
+
+        X = input_to_resume(X, call.y, call.negative, call.checkpoint, stacklevel=3)
+    data = scan_input(X, call.y, call.cohorts, options, stacklevel=3)
     problem = Problem.pose(data, options, call.positive, call.negative)
     if call.checkpoint is None:
         return run(problem, threads, call.progress, shard=shard, client=call.client)

@@ -55,7 +55,9 @@ def read(options: ReadOptions) -> Dataset:
     Dataset
         Its `notes` say what was set aside, matched or assumed.
     """
-    return assemble(Request(**vars(options)))
+    data = assemble(request := Request(**vars(options)))
+    data.read_with = options if request.paths else None
+    return data
 
 
 def assemble(request: Request) -> Dataset:

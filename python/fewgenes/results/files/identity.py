@@ -2,11 +2,12 @@
 
 import json
 from dataclasses import asdict
+from itertools import chain
 from typing import Any
 
 import pandas as pd
 
-from fewgenes.data.digests import digest_ids
+from fewgenes.data.digests import digest, digest_ids
 from fewgenes.data.reading.aliases import former_ids
 from fewgenes.options.scan import ScanOptions
 from fewgenes.storage.json_values import hashable, to_json
@@ -48,10 +49,16 @@ def current_hashes(stored: dict[str, str], X: pd.DataFrame) -> dict[str, str]:
 
 
 def was_made_from(stored: dict[str, Any], X: pd.DataFrame, labels: Any) -> bool:
-    """Whether a stored run had these samples, genes and positive class."""
-    hashes = current_hashes(stored["hashes"], X)
-    has_ids = (hashes["samples"], hashes["genes"]) == (digest_ids(X.index), digest_ids(X.columns))
-    return has_ids and str(stored["positive"]) in map(str, labels.unique())
+    """Whether a stored run had these genes and labels, with all the samples or those of two classes."""
+    hashes, classes = current_hashes(stored["hashes"], X), labels.astype(str).to_numpy()
+    if hashes["genes"] != digest_ids(X.columns):
+        return False
+    is_positive = classes == str(stored["positive"])
+    pairs = (is_positive | (classes == other) for other in pd.unique(classes))
+    return any(
+        (hashes["labels"], hashes["samples"]) == (digest(is_positive[rows].tobytes()), digest_ids(X.index[rows]))
+        for rows in chain([slice(None)], pairs)
+    )
 
 
 def differences(there: dict[str, Any], here: dict[str, Any]) -> list[str]:
