@@ -117,11 +117,12 @@ def test_h5ad_from_a_newer_anndata(tmp_path):
     import h5py
 
     cells, genes = (pd.DataFrame(index=pd.Index(list(ids), dtype=object)) for ids in ("abc", "AB"))
-    anndata.AnnData(np.ones((3, 2)), cells, genes, uns={"new": 1}).write_h5ad(tmp_path / "cells.h5ad")
+    anndata.AnnData(np.ones((3, 2)), cells, genes, layers={"new": np.ones((3, 2))}).write_h5ad(tmp_path / "cells.h5ad")
     with h5py.File(tmp_path / "cells.h5ad", "r+") as file:
-        file["uns/new"].attrs["encoding-type"] = "not-invented-yet"
+        file["layers/new"].attrs["encoding-type"] = "not-invented-yet"
     with pytest.raises(ValueError, match=r"^Cannot read \S*cells.h5ad: .*pip install --upgrade anndata.*\Z"):
-        fg.read(tmp_path / "cells.h5ad")
+        fg.read(tmp_path / "cells.h5ad", layer="new")
+    assert fg.read(tmp_path / "cells.h5ad").X.shape == (3, 2)  # which never opens that layer
 
 
 def test_leukemia():

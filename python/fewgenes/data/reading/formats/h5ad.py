@@ -2,7 +2,10 @@
 
 import sys
 import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -26,16 +29,34 @@ def is_anndata(X: Any) -> bool:
 
 
 def read_h5ad(path: Path, request: Request) -> Matrix:
+    try:
+        import anndata
+        import h5py
+    except ImportError:
+        raise ValueError("reading .h5ad needs anndata: pip install 'fewgenes[anndata]'.") from None
+
+    def load(values: Any, genes: Any) -> Any:
+        with _opening():
+            return anndata.AnnData(*map(anndata.io.read_elem, (values, file["obs"], genes)))
+
+    with _opening():
+        file = h5py.File(path)
+    with file:
+        with _opening():
+            # Only anndata itself knows the layouts that came before its specification.
+            whole = None if file.attrs.get("encoding-type") == "anndata" else anndata.read_h5ad(path)
+            parts = _parts_on_disk(file) if whole is None else whole
+        return _to_matrix(parts, request.layer, load if whole is None else None, old_rules=request.old_rules)
+
+
+@contextmanager
+def _opening() -> Iterator[None]:
     from importlib.metadata import version
 
     try:
-        import anndata
-    except ImportError:
-        raise ValueError("reading .h5ad needs anndata: pip install 'fewgenes[anndata]'.") from None
-    try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", message=".*names are not unique")  # we deal with those ourselves
-            adata = anndata.read_h5ad(path)
+            yield
     except MemoryError:
         raise
     except Exception as cause:  # anndata's errors have no common class, and that for an unknown encoding is private
@@ -44,7 +65,13 @@ def read_h5ad(path: Path, request: Request) -> Matrix:
             f"it cannot be opened as AnnData by anndata {version('anndata')} ({reason}). If a newer anndata wrote "
             "it, run: pip install --upgrade anndata. Otherwise save it again."
         ) from None
-    return _to_matrix(adata, request.layer, old_rules=request.old_rules)
+
+
+def _parts_on_disk(group: Any) -> SimpleNamespace:
+    """A file's matrices and tables of genes, unread, under the names that an AnnData gives them."""
+    held = {name: part for name, part in group.items() if part.attrs.get("encoding-type") != "null"}
+    raw = _parts_on_disk(held["raw"]) if "raw" in held else None
+    return SimpleNamespace(X=held.get("X"), var=group["var"], raw=raw, layers=dict(held.get("layers", {})))
 
 
 def read_in_memory(request: Request) -> Matrix:
@@ -71,7 +98,10 @@ def _in_memory(adata: Any) -> Any:
     return adata.to_memory() if adata.isbacked else adata
 
 
-def _to_matrix(adata: Any, layer: str | None, *, old_rules: bool = False) -> Matrix:
+def _to_matrix(
+    adata: Any, layer: str | None, load: Callable[[Any, Any], Any] | None = None, *, old_rules: bool = False
+) -> Matrix:
+    """`load` makes an AnnData of the chosen matrix and its genes, where those are still on disk."""
     choices = {"X": (adata.X, adata.var)} if adata.X is not None else {}
     if adata.raw is not None:
         choices["raw"] = adata.raw.X, adata.raw.var
@@ -84,6 +114,9 @@ def _to_matrix(adata: Any, layer: str | None, *, old_rules: bool = False) -> Mat
     if name not in choices:
         raise ValueError(f"The AnnData has no layer {name!r}, only {listed(choices, 20)}; choose with --layer.")
     values, genes = choices.pop(name)
+    if load is not None:
+        adata = load(values, genes)
+        values, genes = adata.X, adata.var
 
     notes = [f"Took the values from {name!r}; there is also {listed(choices)} (--layer)."] if choices else []
     # Judged on all cells, since one cell type's z-scores no longer have mean 0. Z-scores are never sparse.
