@@ -201,9 +201,14 @@ def test_duplicate_samples_point_to_the_column_that_tells_them_apart(read):
         read("sample,default,A\ns1,Yes,1\ns2,Yes,2\ns1,No,3\ns3,Yes,4\n")
 
 
-@pytest.mark.parametrize("word", ["not reported", "[Not Evaluated]", "'--", "UNKNOWN"])
+@pytest.mark.parametrize("word", ["not reported", "[Not Evaluated]", "'--", "UNKNOWN", "#REF!"])
 def test_an_unknown_label_is_no_class(read, word):
     assert read(X.to_csv(), LABELS.replace("s2,a", f"s2,{word}")).y.to_dict() == {"s1": "a", "s3": "b", "s4": "b"}
+
+
+def test_a_label_table_without_rows_is_named_as_such(read):
+    with pytest.raises(ValueError, match="a header, but no rows"):
+        read(X.to_csv(), LABELS.splitlines()[0])
 
 
 def test_unknown_may_be_named_as_a_class(cli, write):

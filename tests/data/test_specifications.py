@@ -75,6 +75,17 @@ def test_parquet_decimals_and_bytes(tmp_path):
     assert data.y.tolist() == ["a", "b"]
 
 
+@pytest.mark.parametrize("kind", [object, "category"])
+def test_stray_spaces_in_an_h5ad_make_no_new_donor(tmp_path, kind):
+    anndata = pytest.importorskip("anndata")
+    cells = pd.DataFrame({"class": [" T", "B"] * 2, "donor": ["d1", "d1 ", "d2", "d2"]}, dtype=object).astype(kind)
+    genes = pd.DataFrame(index=pd.Index(["A"], dtype=object))
+    adata = anndata.AnnData(np.ones((4, 1)), cells.set_axis(pd.Index(list("abcd"), dtype=object)), genes)
+    adata.write_h5ad(tmp_path / "cells.h5ad", convert_strings_to_categoricals=False)
+    data = fg.read(tmp_path / "cells.h5ad", label_column="class")
+    assert (data.y.tolist(), data.groups.tolist()) == (list("TBTB"), ["d1", "d1", "d2", "d2"])
+
+
 def test_h5ad_with_two_kinds_of_raw_and_untidy_labels(tmp_path):
     anndata = pytest.importorskip("anndata")
     labels = pd.Series(["T", "t ", "B", "B", "unknown", " ", "nan"], list("abcdefg"), dtype=object)

@@ -80,6 +80,7 @@ UNKNOWN = Names(
     "not(reported|evaluated|available|applicable|assessed|specified|performed|tested|done|known|collected|provided"
     "|recorded|allowedtocollect)"
 )
+_SPREADSHEET_ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 # The summary rows of htseq-count, new and old, and of STAR.
 COUNTER_SUMMARY = (
     r"^(__.*|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
@@ -131,7 +132,9 @@ def as_written(name: str) -> str:
 
 def is_unknown(label: object) -> bool:
     """A lone dash may stand against a plus, so it is a class."""
-    return isinstance(label, str) and (label in UNKNOWN or label.strip("' ") in ("", "--", "---", "."))
+    if not isinstance(label, str):
+        return False
+    return label in UNKNOWN or label.strip("' ") in ("", "--", "---", ".", *_SPREADSHEET_ERRORS)
 
 
 def without_version(name: str) -> str:

@@ -112,6 +112,8 @@ def _find_ids(ids: list[str], table: pd.DataFrame, request: Request) -> Found:
     if is_short and (wrapped := _find_wrapped(ids, table, [name for name in candidates if name in table], request)):
         return wrapped
     if found is None:
+        if table.empty:
+            raise ValueError("The label table has a header, but no rows.")
         likely = next((name for name in candidates if names.is_id(name)), candidates[0] if candidates else None)
         raise ValueError(
             f"No sample id of the matrix is in the label table. The matrix has {listed(ids)}; the label table has "

@@ -46,7 +46,19 @@ def read_h5ad(path: Path, request: Request) -> Matrix:
             # Only anndata itself knows the layouts that came before its specification.
             whole = None if file.attrs.get("encoding-type") == "anndata" else anndata.read_h5ad(path)
             parts = _parts_on_disk(file) if whole is None else whole
-        return _to_matrix(parts, request.layer, load if whole is None else None, old_rules=request.old_rules)
+        matrix = _to_matrix(parts, request.layer, load if whole is None else None, old_rules=request.old_rules)
+    if not request.old_rules:
+        _strip_spaces(matrix.samples)
+    return matrix
+
+
+def _strip_spaces(samples: pd.DataFrame) -> None:
+    """As the other formats' readers do. A stray space would make two donors of one."""
+    for place, (_, cells) in enumerate(samples.items()):
+        if cells.dtype.kind == "O" and any(isinstance(cell, str) and cell != cell.strip() for cell in cells.unique()):
+            samples.isetitem(
+                place, np.array([cell.strip() if isinstance(cell, str) else cell for cell in cells], object)
+            )
 
 
 @contextmanager
