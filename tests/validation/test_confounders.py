@@ -200,6 +200,15 @@ def test_the_command_needs_no_flag(cli):
     assert "P1    27        3" in cli("inspect", *command[1:6]).stdout
 
 
+def test_a_marker_with_a_repeated_id_survives_the_subtraction_of_the_level(cli):
+    values = noise(0, 12)
+    values[IS_CASE, :5] += [12, 4, 4, 4, 4]
+    data = study(values)
+    data.X = data.X.rename(columns={"g7": "g0"})
+    done = cli(*write(data), "--max-size", 1, "--shuffles", 39)
+    assert "still differ once that is subtracted" in done.stdout
+
+
 def test_many_classes_share_the_five_percent(tmp_path):
     X, y = planted([8, 8, 8], n_genes=60, shift=5)
     scans = fg.scan_classes(X, y, max_size=1, max_errors=None, top=1)

@@ -16,6 +16,7 @@ from fewgenes.data.technical import other_variables
 from fewgenes.data.technical.association import Slots, with_class, with_score
 from fewgenes.data.technical.confounding import Confounder, confounders
 from fewgenes.results.analysis import Analysis
+from fewgenes.results.rule import Rule
 
 if TYPE_CHECKING:
     from fewgenes.data.dataset import Dataset
@@ -77,7 +78,12 @@ def confounders_of(result: ScanResult) -> list[Confounder]:
 
 
 def best_scores(result: ScanResult) -> pd.Series | None:
-    return result.best().scores(result.data.X) if len(result.source) else None
+    """The genes are the result's own, so they need none of the matching of repeated ids that `Panel.scores` does."""
+    if not len(result.source):
+        return None
+    best, X = result.best(), result.data.X
+    values = cells_of(X, columns=X.columns.get_indexer(pd.Index(best.genes, tupleize_cols=False)))
+    return pd.Series(Rule(best.weights, best.intercept).scores(values), X.index)
 
 
 def linked_columns(result: ScanResult, data: Dataset | None = None) -> dict[str, tuple[float, float]]:
