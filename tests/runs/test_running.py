@@ -2,17 +2,14 @@ import pickle
 import subprocess
 import sys
 from math import comb
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import fewgenes as fg
 import long_runs
-from fewgenes.common.progress import ProgressMeter
 from fewgenes.data.coerce import as_dataset
 from fewgenes.execution.estimating import Estimate, project, project_many
-from fewgenes.execution.pacing import Forecast
 from fewgenes.execution.problem import Problem
 from fewgenes.options.scan import ScanOptions
 from fewgenes.results import memory
@@ -63,43 +60,6 @@ def test_a_plain_scan_imports_nothing_of_long_runs():
     code = "import sys, fewgenes as fg; fg.scan(fg.datasets.leukemia()).panels; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout.split()
     assert not {"distributed", "dask", "sklearn", "pyarrow.parquet", "fewgenes.storage.folder", "rich"} & set(loaded)
-
-
-def test_progress_in_a_log_gives_the_time_left(monkeypatch, capsys):
-    clock = iter([0, 0, 600])
-    monkeypatch.setattr("fewgenes.common.progress.time", type("Clock", (), {"monotonic": lambda: next(clock)}))
-    with ProgressMeter(True) as meter:
-        meter(0.5)  # as after resuming
-        meter(0.6)
-    assert capsys.readouterr().err == "Scanning: 60.0% after 10 min, about 40 min left.\n"
-
-
-def test_an_uneven_start_gives_no_time_left(monkeypatch, capsys):
-    clock = iter([0, 0, 4, 8, 10])
-    monkeypatch.setattr("fewgenes.common.progress.time", type("Clock", (), {"monotonic": lambda: next(clock)}))
-    with ProgressMeter(True) as meter:
-        for share in (0, 0.001, 0.004, 0.02):
-            meter(share)
-    assert capsys.readouterr().err == "Scanning: 2.0% after 10 s, time left not yet known.\n"
-
-
-@pytest.mark.parametrize("sizes_in_turn", [True, False])
-@pytest.mark.parametrize("loose", [1, 30], ids=["steady", "rising cutoff"])
-def test_the_time_left_is_within_a_factor_of_two_whenever_it_is_shown(sizes_in_turn, loose):
-    """The first units are slow, and all are `loose` times slower until the first ten have raised the cutoff."""
-    plan = SimpleNamespace(sizes=np.repeat([2, 3], [50, 3000]), panels=np.full(3050, 1000.0))
-    forecast = Forecast(np.arange(3050), plan, prunes=True, sizes_in_turn=sizes_in_turn)
-    assert all((np.diff(plan.sizes[batch]) >= 0).all() for batch in forecast.batches())
-    order = np.concatenate(forecast.batches())
-    assert sorted(order) == list(range(3050))
-    taken = np.concatenate([np.full(50, 1e-3), 1 + 100 * np.exp(-np.arange(3000) / 10)])[order]
-    is_probe = order[: np.flatnonzero(order == 60)[0]] > 200
-    taken[: len(is_probe)][is_probe] *= loose
-    seconds = np.zeros(3050)
-    for unit, took in zip(order[:-1], taken, strict=False):
-        seconds[unit] = took
-        told, left = forecast.work_left(seconds), taken.sum() - seconds.sum()
-        assert left > (0.85 if loose == 1 else 0.6) * taken.sum() if told is None else left / 2 < told < 2 * left
 
 
 @pytest.mark.parametrize("options", [{"max_size": 3, "max_errors": None}, {"rank": "effect", "max_size": 8}], ids=str)

@@ -20,7 +20,7 @@ from fewgenes.assays.rules import Candidate, best_rules
 from fewgenes.assays.shortlist import Shortlist
 from fewgenes.assays.study import Study, TooFewSamples
 from fewgenes.common.checks import several
-from fewgenes.common.progress import ProgressMeter, ProgressOption
+from fewgenes.common.progress import ProgressMeter, ProgressOption, part
 from fewgenes.common.wording import counted
 from fewgenes.data.cells import check_room_to_work, reduced
 from fewgenes.data.classes import all_classes
@@ -40,7 +40,7 @@ from fewgenes.validation.verdict import confounder_table
 
 _MOST_CLASSES = 100
 # Rough shares of the time: the first of the whole, and the second of the rest.
-_SHUFFLING, _CROSS_VALIDATING = 0.25, 0.65
+_SHUFFLING, _CROSS_VALIDATING = 0.25, 0.5
 
 
 @dataclass(eq=False)
@@ -105,8 +105,8 @@ def design(call: _Design) -> Any:
         # What a fold lacks, and the whole study has, is no concern of the user's.
         warnings.filterwarnings("ignore", r"(Only \d+ of \d+|No) pairs? w|Set aside the cohorts")
         try:
-            tests = _tests(study_of, positives, options, threads, _part(meter, 0, _SHUFFLING))
-            reports = _parts(_part(meter, _SHUFFLING, 1), len(tests))
+            tests = _tests(study_of, positives, options, threads, part(meter, 0, _SHUFFLING))
+            reports = _parts(part(meter, _SHUFFLING, 1), len(tests))
             assays = {
                 positive: _design(study_of(positive), test, options, threads, report)
                 for (positive, test), report in zip(tests.items(), reports, strict=True)
@@ -134,9 +134,9 @@ def _tests(
 ) -> dict[Any, PermutationTest]:
     """The shuffles of every class come first, since each verdict allows for the others."""
     results = {}
-    for positive, part in zip(positives, _parts(report, len(positives)), strict=True):
+    for positive, own in zip(positives, _parts(report, len(positives)), strict=True):
         try:
-            results[positive] = shuffle_labels(study_of(positive), options, len(positives), threads, part)
+            results[positive] = shuffle_labels(study_of(positive), options, len(positives), threads, own)
         except TooFewSamples as refusal:
             if not results and positive == positives[-1]:
                 raise
@@ -151,12 +151,12 @@ def _design(study: Study, test: PermutationTest, options: DesignOptions, threads
     fitted = {
         Candidate(rule, size): each
         for rule in _rules(study.prepared, options)
-        for size, each in best_rules(training, rule, options.max_size, threads, _part(report, 0, 0)).items()
+        for size, each in best_rules(training, rule, options.max_size, threads, part(report, 0, 0)).items()
     }
     if not fitted:
         raise ValueError("No rule of this kind tells the classes apart at all, even on these samples.")
     candidates = sorted(fitted, key=lambda candidate: (candidate.size, RULES.index(candidate.rule)))
-    held_out = cross_validate(study, candidates, options.seed, threads, _part(report, 0, _CROSS_VALIDATING))
+    held_out = cross_validate(study, candidates, options.seed, threads, part(report, 0, _CROSS_VALIDATING))
     chooser = Chooser(held_out, options)
     column, cut = chooser.choose(held_out.weights)
     rates = chooser.corrected_rates(lambda: report(_CROSS_VALIDATING))
@@ -180,7 +180,7 @@ def _design(study: Study, test: PermutationTest, options: DesignOptions, threads
         preparation=study.account(),
         notes=[*study.notes, *held_out.folds.notes],
         methods=methods(held_out, test),
-        **_recommended(chosen, options.seed, threads, _part(report, _CROSS_VALIDATING, 1)),
+        **_recommended(chosen, options.seed, threads, part(report, _CROSS_VALIDATING, 1)),
     )
 
 
@@ -199,7 +199,8 @@ def _recommended(chosen: Recommendation | None, seed: int, threads: int, report:
         empty = {name: pd.DataFrame(columns=["gene"]) for name in ("panel", "directions", "annotation")}
         empty["substitutes"] = pd.DataFrame(columns=SUBSTITUTE_COLUMNS)
         return empty | dict.fromkeys(["model", "rule", "training_accuracy", "doublings", "may_be_ct"])
-    panel, substitutes = chosen.panel(seed, threads, report), chosen.substitutes(threads, _part(report, 1, 1))
+    panel = chosen.panel(seed, threads, part(report, 0, 0.9))
+    substitutes = chosen.substitutes(threads, part(report, 0.9, 0.9))
     return {
         "model": chosen.model,
         "rule": chosen.candidate.rule,
@@ -213,10 +214,5 @@ def _recommended(chosen: Recommendation | None, seed: int, threads: int, report:
     }
 
 
-def _part(report: Report, start: float, end: float) -> Report:
-    """Takes the share done of a stage that runs from `start` to `end` of the whole."""
-    return lambda share: report(start + (end - start) * share)
-
-
 def _parts(report: Report, number: int) -> list[Report]:
-    return [_part(report, at / number, (at + 1) / number) for at in range(number)]
+    return [part(report, at / number, (at + 1) / number) for at in range(number)]

@@ -15,7 +15,6 @@ from fewgenes import _core
 from fewgenes.common.progress import duration
 from fewgenes.common.wording import counted
 from fewgenes.data.coerce import as_dataset, in_layer
-from fewgenes.execution.pacing import strata
 from fewgenes.execution.plan import Plan, check_shard
 from fewgenes.execution.problem import Problem, heed_signals
 from fewgenes.execution.threads import scanning_threads, thread_count
@@ -25,6 +24,7 @@ from fewgenes.results.nouns import NOUNS
 # All the sampling fits in the first time. Of many comparisons, each that is sampled gets at least the second.
 _SECONDS, _COMPARISON_SECONDS = 6.0, 3.0
 _OPENING_SECONDS = 0.5
+_EVEN_STRATA = 10
 _SLICE_SECONDS = 0.25  # a unit that has shown its pace is cut off after this
 _LONG_SECONDS = 8 * 3600  # beyond this, or where only a lower bound was found, the scan by effect is suggested
 _ADVICE = "The scan by effect size (--rank effect, or rank='effect') allows for errors and is far quicker."
@@ -117,6 +117,16 @@ def project(problem: Problem, threads: int, shard: tuple[int, int] = (0, 1), sec
     return Estimate(panels, times, threads, sampler.gave_up, options.ranking.name)
 
 
+def _strata(panels: NDArray[np.float64]) -> list[tuple[int, float]]:
+    """Cut units into runs of about one pace, short ones at the start. Gives a unit of each, and the run's panels."""
+    ends = panels.cumsum()
+    even = np.arange(1, _EVEN_STRATA) / _EVEN_STRATA
+    steep = even[0] / 3.0 ** np.arange(1, 10)
+    starts = np.unique(np.searchsorted(ends, ends[-1] * np.concatenate([steep, even]), side="right"))
+    runs = [(run[0], panels[run].sum()) for run in np.split(np.arange(len(panels)), starts) if len(run)]
+    return [(int(np.searchsorted(ends, ends[first] - panels[first] + total / 2)), total) for first, total in runs]
+
+
 class _Sampler:
     def __init__(self, scan: _core.Scan, threads: int, options: ScanOptions) -> None:
         self._scan, self._threads = scan, threads
@@ -148,7 +158,7 @@ class _Sampler:
         self._run(units[:-1], self._threads, lambda elapsed: elapsed < opening)
         work, rest = self._seconds[units].sum(), units[self._seconds[units] == 0]
         # The last units are the quickest and hold most panels. If time runs out, their pace bounds that of the others.
-        pace, probes = 0.0, strata(self.plan.panels[rest]) if len(rest) else []
+        pace, probes = 0.0, _strata(self.plan.panels[rest]) if len(rest) else []
         for n_before, (probe, panels) in reversed(list(enumerate(probes))):
             if time_left() > 0:
                 pace = self._pace(rest[probe], time_left() / (n_before + 1), time_left() / 2)

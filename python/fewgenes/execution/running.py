@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import time
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from fewgenes import _core
-from fewgenes.common.progress import ProgressMeter, ProgressOption
+from fewgenes.common.progress import ProgressMeter, ProgressOption, counted_down
 from fewgenes.common.signals import sigterm_interrupts, uninterrupted
 from fewgenes.execution.engines import Engine, LocalEngine
-from fewgenes.execution.pacing import Forecast
+from fewgenes.execution.pacing import forecast_for
 from fewgenes.execution.plan import Plan
 from fewgenes.execution.problem import Problem, heed_signals
 from fewgenes.execution.state import ScanState, total_counts
@@ -113,7 +114,7 @@ class _Run:
             if forecast is None or (work := forecast.work_left(state.seconds)) is None:
                 return None
             if self._client is None:
-                return work / scanning_threads(self._threads)
+                return counted_down(work / scanning_threads(self._threads), time.perf_counter() - state.last_finish)
             return work * (time.perf_counter() - began) / max(float(state.seconds.sum()), 1e-9)
 
         def share() -> float:
@@ -129,16 +130,13 @@ class _Run:
             check_room(state.n_unsaved if top is None else min(top, int(state.counts.sum())), _ADVICE)
             meter(share(), seconds_left)
 
-        with ProgressMeter(progress) as meter:
+        with nullcontext(progress) if isinstance(progress, ProgressMeter) else ProgressMeter(progress) as meter:
             if checkpoint is not None and state.finished.any():
                 meter.note(f"Resuming from the checkpoint in {checkpoint.folder.path}, at {share():.1%}.")
             units, forecast = state.to_do(), None
             if meter.is_shown and len(units):
-                # A size by margin takes far longer than the one before, and starts from that one's best panels.
-                in_turn = options.ranking.name == "margin"
-                forecast = Forecast(units, state.plan, prunes=options.prunes, sizes_in_turn=in_turn)
-            for batch in [units] if forecast is None else forecast.batches():
-                engine.run(batch, tick)
+                forecast = forecast_for(units, state.plan, prunes=options.prunes)
+            engine.run(units if forecast is None else forecast.order, tick)
 
     def _result(self, engine: Engine, checkpoint: Checkpoint | None, is_stopped: bool) -> ScanResult:
         state, options = self.state, self._problem.options

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,6 +46,7 @@ class ScanState:
         self.finished = np.zeros(len(self.plan), bool)
         self.counts = np.zeros(len(self.plan), np.int64)
         self.seconds = np.zeros(len(self.plan))  # only of the units that this run finished
+        self.last_finish = time.perf_counter()
         self.best: Rows | None = None
         self.unsaved: list[UnitResults] = []
         self.n_unsaved = 0
@@ -56,6 +58,8 @@ class ScanState:
         self.counts[batch.units] = batch.counts
         self.seconds[batch.units] = batch.seconds
         self.finished[batch.units] = True
+        if len(batch.units):
+            self.last_finish = time.perf_counter()
 
     def add_best(self, rows: Rows, most: int) -> None:
         self.best = rows if self.best is None else best_of([self.best, rows], most)

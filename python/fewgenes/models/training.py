@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 
-from fewgenes.common.progress import ProgressOption
+from fewgenes.common.progress import ProgressMeter, ProgressOption
 from fewgenes.data.cells import dense
 from fewgenes.data.classes import all_classes
 from fewgenes.data.coerce import as_dataset, without_label_copies
@@ -20,6 +20,7 @@ from fewgenes.data.task import Task
 from fewgenes.models.estimator import DenseEstimator
 from fewgenes.models.planes.classifier import PlaneClassifier
 from fewgenes.models.planes.vote import VotingClassifier
+from fewgenes.models.stages import reporting_to
 
 
 def training_data(X: Any, y: Any, groups: Any, cohorts: Any, positive: Any, negative: Any) -> tuple[Dataset, Task]:
@@ -63,7 +64,8 @@ def fit_copy(
     if isinstance(fitted, VotingClassifier):
         cohorts = data.cohorts if fitted.uses_cohorts else None
         return fitted.fit_filtered(X, np.asarray(data.y), cohorts, all_genes, progress)
-    fitted.fit(_estimator_input(fitted, X), np.asarray(data.y))
+    with ProgressMeter(progress, "Fitting", n_parts=1) as meter, reporting_to(meter):
+        fitted.fit(_estimator_input(fitted, X), np.asarray(data.y))
     if isinstance(fitted, DenseEstimator):
         fitted.genes_ = X.columns.to_numpy()
     return fitted

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from itertools import combinations, permutations
 from typing import TYPE_CHECKING, Any
 
-from fewgenes.common.progress import ProgressMeter, ProgressOption
+from fewgenes.common.progress import ProgressOption
 from fewgenes.data.classes import all_classes, choose_classes
 from fewgenes.data.coerce import in_layer
 from fewgenes.data.dataset import Dataset
 from fewgenes.execution.problem import Problem
 from fewgenes.execution.running import ScanInterrupted, run
+from fewgenes.execution.series import SeriesMeter
 from fewgenes.execution.threads import thread_count
 from fewgenes.options.scan import ScanOptions
 from fewgenes.results.class_scans import ClassScans, folder_names
@@ -125,7 +126,7 @@ def _scan_all(study: _Study, threads: int, progress: ProgressOption, folder: Fol
     scans = ClassScans(results, study.against, total)
     whole = None
     try:
-        with ProgressMeter(progress) as meter:
+        with SeriesMeter(progress, total) as meter:
             for comparison, name, problem in zip(study.comparisons, names, study.problems(), strict=True):
                 if problem.data.X is study.data.X:  # no sample was set aside
                     matrix = whole = whole or problem.matrix(threads)
@@ -134,12 +135,12 @@ def _scan_all(study: _Study, threads: int, progress: ProgressOption, folder: Fol
                 results[comparison] = run(
                     problem,
                     threads,
-                    lambda share: meter((len(results) + share) / total),
+                    meter,
                     matrix,
                     folder=None if folder is None else folder.child(name),
                     client=client,
                 )
-                meter(len(results) / total)
+                meter.finish(results[comparison].seconds)
     except KeyboardInterrupt as stop:
         if isinstance(stop, ScanInterrupted):
             results[study.comparisons[len(results)]] = stop.result

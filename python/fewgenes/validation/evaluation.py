@@ -99,7 +99,7 @@ def evaluate(
             )
         return trials
 
-    with ProgressMeter(progress, "Cross-validating") as meter:
+    with ProgressMeter(progress, "Cross-validating", len(folds.splits)) as meter:
         meter(0)
         # The folds take turns, since each model uses the threads itself and Python catches warnings for all at once.
         by_fold = resample(try_all, list(enumerate(folds.splits, start=1)), 1, meter)

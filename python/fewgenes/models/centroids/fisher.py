@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fewgenes.common.checks import whole_number
 from fewgenes.models.estimator import DenseEstimator, Floats, Indices, any_markers, group_means
+from fewgenes.models.stages import advance
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -99,6 +100,7 @@ def fisher_scores(
     totals = np.zeros((len(classes), values.shape[1]))
     step = max(1, _BLOCK_VALUES // values.shape[1])
     for start in range(0, n_repeats, step):
+        advance(start / n_repeats)
         means, squares = zip(*(one.moments(slice(start, start + step)) for one in classes), strict=True)
         for a, b in combinations(range(len(classes)), 2):
             n_a, n_b = classes[a].n_kept, classes[b].n_kept

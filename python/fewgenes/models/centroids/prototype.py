@@ -25,6 +25,7 @@ from fewgenes.models.estimator import (
     stored_as,
     varying_genes,
 )
+from fewgenes.models.stages import advance, stage
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -92,7 +93,8 @@ class PrototypeClassifier(ScoringClassifier):
         varying = varying_genes(values)
         self.array_genes_ = varying if self.array_effect and len(varying) >= _FEWEST_ARRAY_GENES else varying[:0]
         levelled = values - self._array_effects(values)
-        self._choose_markers(levelled, codes, _informative(values, levelled))
+        with stage(0, 0.6):
+            self._choose_markers(levelled, codes, _informative(values, levelled))
 
         markers = levelled[:, self.markers_]
         self.gene_effects_ = markers.mean(axis=0)
@@ -100,7 +102,8 @@ class PrototypeClassifier(ScoringClassifier):
         self.spreads_ = gene_spreads(markers, codes)
         self._group_markers((markers - self.gene_effects_) / self.spreads_)
         self.eigengenes_ = self._eigengenes(values)
-        self._split_classes(codes)
+        with stage(0.8, 1):
+            self._split_classes(codes)
         return self
 
     def eigengenes(self, X: ArrayLike) -> Floats:
@@ -184,6 +187,7 @@ class PrototypeClassifier(ScoringClassifier):
         self.subgroups_ = np.empty(len(codes), dtype=np.intp)
         owners: list[int] = []
         for code in range(len(self.classes_)):
+            advance(code / len(self.classes_))
             labels = find_subgroups(self.eigengenes_[codes == code], self.min_subgroup_size, random)
             self.subgroups_[codes == code] = len(owners) + labels
             owners += [code] * (labels.max() + 1)

@@ -7,6 +7,7 @@ from scipy.special import chdtrc
 from scipy.stats import rankdata
 
 from fewgenes.models.estimator import Floats, Indices, group_means
+from fewgenes.models.stages import advance
 
 _BLOCK_VALUES = 2**15  # ranking makes many temporary arrays, which at this size stay in the cache
 
@@ -24,7 +25,10 @@ def rank_tests(values: Floats, codes: Indices) -> RankTests:
     n_samples = len(codes)
     sizes = np.bincount(codes)[:, None]
     blocks = np.array_split(values, values.size // _BLOCK_VALUES + 1, axis=1)
-    ranks = np.hstack([rankdata(block.T.copy(), axis=1).T for block in blocks]) - (n_samples + 1) / 2
+    for place, block in enumerate(blocks):
+        advance(place / len(blocks))
+        blocks[place] = rankdata(block.T.copy(), axis=1).T
+    ranks = np.hstack(blocks) - (n_samples + 1) / 2
     spreads = ranks.std(axis=0, ddof=1)  # the ranks' own spread is the correction for ties
     shifts = group_means(ranks, codes) / np.where(spreads > 0, spreads, 1)
     statistics = (sizes * np.square(shifts)).sum(axis=0)

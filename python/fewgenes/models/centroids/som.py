@@ -15,6 +15,7 @@ from sklearn.decomposition import PCA
 
 from fewgenes.common.checks import whole_number
 from fewgenes.models.estimator import DenseEstimator, Floats, Indices, stored_as
+from fewgenes.models.stages import advance, stage
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -155,7 +156,8 @@ class _Trainer:
         apart = cdist(positions, positions, "sqeuclidean")
         weights = self._start(positions)
         first_radius = max(max(shape) / 4, _LAST_RADIUS)
-        for radius in np.geomspace(_LAST_RADIUS, first_radius, self.n_epochs)[::-1]:
+        for epoch, radius in enumerate(np.geomspace(_LAST_RADIUS, first_radius, self.n_epochs)[::-1]):
+            advance(epoch / self.n_epochs)
             sums = _sum_by_unit(self.padded, _nearest(self.padded, weights), len(weights))
             # The floor keeps a unit far from every occupied one from dividing zero by zero.
             pulled = np.exp(np.maximum(apart / (-2 * radius**2), -200)) @ sums
@@ -199,10 +201,16 @@ def _sum_by_unit(padded: NDArray[np.float32], units: NDArray[np.unsignedinteger]
 
 def _grow(trainer: _Trainer) -> tuple[tuple[int, int], Floats, list[tuple[int, float, float]]]:
     """Add two rows and two columns until the stress settles, or units would outnumber the rows or the cap."""
-    side, weights, curve = 2, trainer.train((2, 2)), []
+
+    def train(side: int) -> Floats:
+        # How many maps it will take is not known, so each stands for a quarter of what is left.
+        with stage(1 - 0.75 ** (side // 2 - 1), 1 - 0.75 ** (side // 2)):
+            return trainer.train((side, side))
+
+    side, weights, curve = 2, train(2), []
     while (side + 2) ** 2 <= min(MOST_UNITS, len(trainer.rows)):
         side += 2
-        previous, weights = weights, trainer.train((side, side))
+        previous, weights = weights, train(side)
         change = stress(previous, weights)
         p_value = float(chdtrc(1, change**2))
         curve.append((side**2, change, p_value))

@@ -27,6 +27,7 @@ from fewgenes.models.estimator import (
     stored_as,
     varying_genes,
 )
+from fewgenes.models.stages import stage
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -105,17 +106,21 @@ class SomFcmClassifier(ClassifierMixin, DenseEstimator):
             whole_number(getattr(self, name), name, 1)
         fuzzifier = checked_fuzzifier(self.fuzzifier)
         values, codes = self._labelled_rows(X, y)
-        planes = self._map_genes(values)
+        with stage(0, 0.5):
+            planes = self._map_genes(values)
         self._average_planes(planes, codes)
 
-        self.unit_scores_, self.class_units_ = self._choose_units(planes, codes, self.n_repeats)
-        self.class_markers_, self.candidate_scores_ = self._choose_markers(
-            values, codes, self.class_units_, self.n_repeats
-        )
+        with stage(0.5, 0.55):
+            self.unit_scores_, self.class_units_ = self._choose_units(planes, codes, self.n_repeats)
+        with stage(0.55, 0.75):
+            self.class_markers_, self.candidate_scores_ = self._choose_markers(
+                values, codes, self.class_units_, self.n_repeats
+            )
         self.markers_ = any_markers(self.class_markers_)
         rule = _Rule.learn(values[:, self.markers_], codes)
         self.spreads_, self.axes_, self.centres_ = rule.spreads, rule.axes, rule.centres
-        self.fuzzifier_ = fuzzifier or _best_fuzzifier(*self._held_out_distances(values, planes, codes))
+        with stage(0.75, 1):
+            self.fuzzifier_ = fuzzifier or _best_fuzzifier(*self._held_out_distances(values, planes, codes))
         self.sample_classes_ = codes
         self.memberships_ = memberships(self._squared_distances(values), self.fuzzifier_)
         return self
@@ -206,8 +211,9 @@ class SomFcmClassifier(ClassifierMixin, DenseEstimator):
         squares = np.ones((len(codes), len(self.classes_)))
         for fold in range(folds.max() + 1):
             train, test = folds != fold, folds == fold
-            _, class_units = self._choose_units(planes[train], codes[train], _INNER_REPEATS)
-            class_markers, _ = self._choose_markers(values[train], codes[train], class_units, _INNER_REPEATS)
+            with stage(fold / _INNER_FOLDS, (fold + 1) / _INNER_FOLDS):
+                _, class_units = self._choose_units(planes[train], codes[train], _INNER_REPEATS)
+                class_markers, _ = self._choose_markers(values[train], codes[train], class_units, _INNER_REPEATS)
             markers = values[:, np.unique(np.concatenate(class_markers))]
             if markers.size:
                 squares[test] = _Rule.learn(markers[train], codes[train]).squared_distances(markers[test])

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from fewgenes.models.estimator import Floats, Indices, stored_as
 from fewgenes.models.planes.classifier import PlaneClassifier
 from fewgenes.models.planes.sparse_plane import SparsePlane, solve_liknon
+from fewgenes.models.stages import stage
 
 
 @dataclass(eq=False, repr=False)
@@ -126,10 +127,11 @@ class LiknonClassifier(PlaneClassifier):
         scaled /= units
 
         planes = []
-        for is_positive in sides:
+        for place, is_positive in enumerate(sides):
             own_share = np.where(is_positive, is_positive.mean(), 1 - is_positive.mean())
             prices = price / (2 * own_share) if self.balanced else np.full(n_samples, price)
-            weights, intercept = solve_liknon(scaled, np.where(is_positive, 1.0, -1.0), prices)
+            with stage(place / len(sides), (place + 1) / len(sides)):
+                weights, intercept = solve_liknon(scaled, np.where(is_positive, 1.0, -1.0), prices)
             planes.append(SparsePlane(weights / units, intercept - (weights / units) @ centre))
         return planes
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import highspy
 import numpy as np
 
+from fewgenes.models.stages import advance
+
 _TOLERANCE = 1e-7  # HiGHS's own, for a constraint
 _ENTERING = 64
 
@@ -30,7 +32,7 @@ def solve_liknon(X: np.ndarray, signs: np.ndarray, prices: np.ndarray) -> Sparse
     program.addVars(n_samples, np.zeros(n_samples), prices)
     program.changeColsCost(n_samples, np.arange(n_samples, dtype=np.int32), -np.ones(n_samples))
     _add_rows(program, signs[np.newaxis], limit=0)
-    genes = np.empty(0, dtype=np.intp)
+    genes, fewest = np.empty(0, dtype=np.intp), n_genes
     while True:
         program.run()
         status = program.getModelStatus()
@@ -45,6 +47,8 @@ def solve_liknon(X: np.ndarray, signs: np.ndarray, prices: np.ndarray) -> Sparse
         entering = np.flatnonzero(pulls > 1 + _TOLERANCE)
         if not entering.size:
             break
+        fewest = min(fewest, entering.size)  # the offenders dwindle by roughly one factor each round
+        advance(1 - np.log1p(fewest) / np.log1p(n_genes))
         entering = entering[np.argsort(-pulls[entering], kind="stable")[:_ENTERING]]
         _add_rows(program, X[:, entering].T * signs, limit=1)
         genes = np.concatenate([genes, entering])
