@@ -84,7 +84,8 @@ def test_an_estimate_that_runs_out_of_time_is_a_lower_bound():
     estimate = project(problem, threads=1, seconds=0.4)
     assert estimate.at_least
     assert estimate.times[4] >= estimate.times[3] > 0
-    assert "more than" in repr(estimate)
+    assert "quadruples: more than" in repr(estimate)
+    assert "perhaps far more" in repr(estimate)
 
 
 def test_only_a_long_scan_by_margin_is_pointed_to_the_scan_by_effect():

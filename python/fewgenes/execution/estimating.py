@@ -21,8 +21,9 @@ from fewgenes.execution.threads import scanning_threads, thread_count
 from fewgenes.options.scan import ScanOptions
 from fewgenes.results.nouns import NOUNS
 
-# All the sampling fits in the first time. Of many comparisons, each that is sampled gets at least the second.
-_SECONDS, _COMPARISON_SECONDS = 6.0, 3.0
+# All the sampling fits in the first time, which leaves a command as long again to start and to read a large file. Of
+# many comparisons, each that is sampled gets at least the second.
+_SECONDS, _COMPARISON_SECONDS = 5.0, 2.5
 _OPENING_SECONDS = 0.5
 _EVEN_STRATA = 10
 _SLICE_SECONDS = 0.25  # a unit that has shown its pace is cut off after this
@@ -37,18 +38,26 @@ class Estimate:
     panels: dict[int, int]
     times: dict[int, float]
     threads: int
-    at_least: bool = False  # some work was too slow to show its pace
+    bounded_from: int | None = None  # the first size that was too slow to show its pace
     rank: str = "margin"
+
+    @property
+    def at_least(self) -> bool:
+        """Whether the time is only a lower bound."""
+        return self.bounded_from is not None
 
     @property
     def seconds(self) -> float:
         return sum(self.times.values())
 
     def __repr__(self) -> str:
-        lines = [f"{_many(count, NOUNS[size])}: {duration(self.times[size])}" for size, count in self.panels.items()]
-        time = f"{'more than' if self.at_least else 'about'} {duration(self.seconds)}"
-        work = _many(sum(self.panels.values()), "panel")
-        lines.append(f"{work} to look at. Projected time: {time} on {counted(self.threads, 'thread')}.")
+        lines = []
+        for size, count in self.panels.items():
+            is_bound = self.bounded_from is not None and size >= self.bounded_from
+            lines.append(f"{_many(count, NOUNS[size])}: {'more than ' * is_bound}{duration(self.times[size])}")
+        time = f"{duration(self.seconds)} on {counted(self.threads, 'thread')}"
+        time = f"more than {time}, and perhaps far more" if self.at_least else f"about {time}"
+        lines.append(f"{_many(sum(self.panels.values()), 'panel')} to look at. Projected time: {time}.")
         if self.rank == "margin" and (self.at_least or self.seconds > _LONG_SECONDS):
             lines.append(_ADVICE)
         return "\n".join(lines)
@@ -72,7 +81,7 @@ def estimate(
 ) -> Estimate:
     """The size of the scan that `fewgenes.scan` would run with these arguments, and its time on this machine.
 
-    It runs a sample of the work for at most about six seconds. If that is too short to show the pace, the time is a
+    It runs a sample of the work for at most about five seconds. If that is too short to show the pace, the time is a
     lower bound and `at_least` is set. Writing the panels and shuffling are not included.
     """
     n_threads, part = thread_count(threads), check_shard((0, 1) if shard is None else shard)
@@ -95,7 +104,7 @@ def project_many(problems: Iterable[Problem], n_problems: int, threads: int) -> 
         first,
         panels={size: n_problems * count for size, count in first.panels.items()},
         times={size: scale * sum(one.times[size] for one in sampled) for size in first.times},
-        at_least=any(one.at_least for one in sampled),
+        bounded_from=min((one.bounded_from for one in sampled if one.bounded_from is not None), default=None),
     )
 
 
@@ -106,15 +115,16 @@ def project(problem: Problem, threads: int, shard: tuple[int, int] = (0, 1), sec
     sampler, n_required = _Sampler(scan, threads, options), len(problem.required)
     is_wanted = sampler.plan.owners(shard[1]) == shard[0] if shard[1] > 1 else True
     times: dict[int, float] = {}
+    bounded_from = None
     for size in options.sizes:
         units = np.flatnonzero(is_wanted & (sampler.plan.sizes == size))
         times[size] = sampler.time(units, began + seconds, n_shares=min(options.sizes[-1] - size + 1, 3))
         if sampler.gave_up:
-            times[size] = max(times.values())
+            times[size], bounded_from = max(times.values()), bounded_from or size
     times[options.sizes[0]] += set_up
     n_free = problem.data.X.shape[1] - n_required - len(problem.excluded)
     panels = {size: math.comb(n_free, size - n_required) // shard[1] for size in options.sizes}
-    return Estimate(panels, times, threads, sampler.gave_up, options.ranking.name)
+    return Estimate(panels, times, threads, bounded_from, options.ranking.name)
 
 
 def _strata(panels: NDArray[np.float64]) -> list[tuple[int, float]]:
@@ -146,7 +156,8 @@ class _Sampler:
             return deadline - time.perf_counter()
 
         # Preparing may take more than its share, since larger sizes build on it.
-        if not self._prepare(units[-1], time_left() * (0.5 if n_shares == 1 else 0.7)):
+        is_hopeless = self.gave_up and self._has_errors_to_assume
+        if is_hopeless or not self._prepare(units[-1], time_left() * (0.5 if n_shares == 1 else 0.6)):
             self.gave_up = True
             self._assume_a_strict_cutoff(int(self.plan.sizes[units[0]]))
             if not self._prepare(units[-1], time_left() * 0.7):
