@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -12,10 +13,11 @@ import pytest
 from fewgenes import _core
 from fewgenes.common.machine import usable_memory
 from fewgenes.execution.threads import thread_count
-from processes import Finished
-from studies import write_files
+from processes import Finished, run_command
+from studies import LARGE, SMALL, named, write_files
 
 CORES = thread_count(None)
+SIZES = {SMALL: "Small", LARGE: "Large"}
 PACKAGES = "fewgenes numpy pandas scikit-learn highspy abess fastsparsegams mdfs xpysom python-som minisom scikit-fuzzy"
 
 
@@ -81,6 +83,30 @@ def measure(benchmark):
         if isinstance(outcome, Finished):
             benchmark.extra_info["megabytes"] = outcome.megabytes
         return outcome
+
+    return run
+
+
+@pytest.fixture(scope="module", params=SIZES, ids=SIZES.get)
+def study(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def data(study):
+    return named(study)
+
+
+@pytest.fixture(params=["Python", "command"])
+def through(request, measure, study):
+    """A cell of the module's TABLE: `call`, whose outcome must pass `check`, or a command that says `prints`."""
+
+    def run(task, call, check, command, prints, *, once=False):
+        where, repeats = (request.module.TABLE, [task], f"{SIZES[study]}, {request.param}"), study == SMALL and not once
+        if request.param == "Python":
+            assert check(measure(call, *where, rounds=3 if repeats else 1))
+        else:
+            assert re.search(prints, measure(lambda: run_command(*command), *where, rounds=2 if repeats else 1).output)
 
     return run
 

@@ -167,6 +167,18 @@ def quadruples(table: pd.DataFrame) -> str:
     return f"The scan of `{scan.row[0]}`, {scan.row[1]}, took {time(scan)} on one thread.\n\n{markdown(headings, rows)}"
 
 
+def time_left(table: pd.DataFrame) -> str:
+    rows = [
+        [*each.row, time(each), f"{each.first:.0%}", f"{each.lowest:.2f} to {each.highest:.2f}"]
+        for each in table.itertuples()
+    ]
+    return markdown([*SEARCH, "Time", "First shown after", "Shown over true"], rows)
+
+
+def tasks(table: pd.DataFrame) -> str:
+    return pivot(table, ["Task"], last={"The large command's peak": peak_of("Large, command")})
+
+
 def peak_of(column: str) -> Callable[..., str]:
     return lambda records: memory(records[column]) if column in records else ""
 
@@ -181,7 +193,9 @@ TABLES: dict[str, Callable[[pd.DataFrame], str]] = {
     "kernels": kernels,
     "start": start,
     "scans": lambda table: pivot(table, SEARCH, last={"The command's peak": peak_of("Command")}),
-    "features": lambda table: pivot(table, ["Task"], last={"The large command's peak": peak_of("Large, command")}),
+    "features": tasks,
+    "inputs": tasks,
+    "time-left": time_left,
     "sets": lambda table: pivot(table, ["Set", "Samples by genes"]),
     "quadruples": quadruples,
     "reading": lambda table: pivot(table, ["Genes by samples"], last={"Peak memory": peak_of("`fg.read`")}),

@@ -10,12 +10,14 @@ from typing import Any
 
 import fewgenes as fg
 from processes import own_peak
-from studies import Study
+from studies import Generated, lists_hidden_panel
 
 
 @contextmanager
-def scanner(study: Study, options: dict[str, Any]) -> Iterator[Callable[[], Any]]:
-    """Gives a function that scans once, and returns the number of panels listed and the peak so far in MB."""
+def scanner(study: Generated, options: dict[str, Any]) -> Iterator[Callable[[], Any]]:
+    """Gives a function that scans once, and returns the number of panels listed, whether the study's hidden panel is
+    among them, and the peak so far in MB.
+    """
     with subprocess.Popen([sys.executable, __file__], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
 
         def ask(request: bytes) -> Any:
@@ -33,7 +35,10 @@ def serve() -> None:
     fg.scan(X[:, :4], y, threads=1)  # so that no import is timed
     print('"ready"', flush=True)
     for _ in sys.stdin.buffer:
-        print(json.dumps([len(fg.scan(X, y, threads=1, **options).panels), own_peak()]), flush=True)
+        panels = fg.scan(X, y, threads=1, **options).panels
+        print(
+            json.dumps([len(panels), lists_hidden_panel(panels, study.n_genes, study.hidden), own_peak()]), flush=True
+        )
 
 
 if __name__ == "__main__":

@@ -11,16 +11,35 @@ from numpy.typing import NDArray
 import fewgenes as fg
 
 Arrays = tuple[NDArray[Any], NDArray[Any]]
+NAMES_A_GENE = r"gene\d"  # what a command prints if it lists a panel
+
+
+def hide_panel(X: NDArray[Any], y: NDArray[Any], size: int) -> NDArray[Any]:
+    """Overwrites the last genes with wide noise whose sum is 1 or -1 by class."""
+    if size:
+        noise = np.random.default_rng(2).normal(0, 2, (len(X), size))
+        X[:, -size:] = 8 + noise + (np.where(y, 1, -1) - noise.sum(axis=1))[:, None] / size
+    return X
+
+
+def lists_hidden_panel(panels: pd.DataFrame, n_genes: int, size: int) -> bool:
+    """For a scan of an array, whose genes are their columns' numbers."""
+    genes = panels.loc[panels["size"] == size, [f"gene_{place + 1}" for place in range(size)]]
+    return bool((genes.astype(int) >= n_genes - size).all(axis=1).any())
 
 
 @dataclass(frozen=True)
 class Generated:
-    """Gaussian noise, with twenty genes raised by `shift` standard deviations in the positive class."""
+    """Gaussian noise, with twenty genes raised by `shift` standard deviations in the positive class.
+
+    The last `hidden` genes separate the classes together, and no fewer of them do. A scan has to find that panel.
+    """
 
     n_samples: int
     n_genes: int
     shift: float = 1.5
     n_positive: int | None = None
+    hidden: int = 0
 
     def __str__(self) -> str:
         return f"{type(self).__name__}, {self.n_samples:,} by {self.n_genes:,}"
@@ -29,7 +48,7 @@ class Generated:
         X = np.random.default_rng(0).normal(8, 1, (self.n_samples, self.n_genes))
         y = np.arange(self.n_samples) < (self.n_positive or self.n_samples // 2)
         X[y, :20] += self.shift
-        return X, y
+        return hide_panel(X, y, self.hidden), y
 
 
 @dataclass(frozen=True)
@@ -48,6 +67,23 @@ class Planted(Generated):
         planted += random.uniform(-0.3, 0.3, planted.shape)
         X[:, -planted.shape[1] :] = 8 + planted * random.lognormal(0, 0.5, planted.shape[1])
         return X, y
+
+
+class Tied(Generated):
+    """Rounded to whole numbers, so that each gene has about six values."""
+
+    def arrays(self) -> Arrays:
+        X, y = super().arrays()
+        return X.round(), y
+
+
+class Floored(Generated):
+    """A tenth of the genes lie at a floor, and standardising each sample makes them copies of one varying gene."""
+
+    def arrays(self) -> Arrays:
+        X, y = super().arrays()
+        X[:, -self.n_genes // 10 :] = X.min()
+        return (X - X.mean(axis=1, keepdims=True)) / X.std(axis=1, keepdims=True), y
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,20 @@
 """The scan by effect size: from Python, from the command line, and beside two searches for one best subset."""
 
+import re
+
 import numpy as np
 import pytest
 
 import fewgenes as fg
 from processes import flags, run_command
-from studies import Generated
+from studies import NAMES_A_GENE, Generated
 
 SMALL, LARGE = Generated(60, 2000, shift=1), Generated(200, 20_000, shift=1)
 SEARCHES = [
     ("The best panel of up to 4 genes", SMALL, {"max_size": 4, "top": 1}),
     ("The best 100 of up to 12 genes", SMALL, {"max_size": 12, "top": 100}),
     ("The best 100 of up to 12 genes", LARGE, {"max_size": 12, "top": 100}),
+    ("The best 100 ratios of up to 4 genes", SMALL, {"max_size": 4, "top": 100, "ratio": True}),
     ("The best 100 ratios of up to 4 genes", LARGE, {"max_size": 4, "top": 100, "ratio": True}),
 ]
 MANY_SAMPLES = ("The best 100 of up to 12 genes", Generated(2000, 20_000, shift=1), {"max_size": 12, "top": 100})
@@ -30,7 +33,7 @@ def test_command(measure, files, search, study, options):
     matrix, labels = files(study)
     line = ["scan", matrix, "--labels", labels, *flags(options | {"rank": "effect", "threads": 1, "shuffles": 0})]
     finished = measure(lambda: run_command(*line), "effect", [search, str(study)], "Command", rounds=2)
-    assert "effect" in finished.output
+    assert re.search(NAMES_A_GENE, finished.output)
 
 
 def by_effect(X, y, size):

@@ -10,7 +10,7 @@ import pytest
 
 import fewgenes as fg
 from lp_peers import LP_SOLVE, highs_margins, lp_solve_margins
-from studies import Generated, Leukemia
+from studies import Generated, Leukemia, hide_panel
 
 SAMPLED_PANELS = 2000
 MDFS_GENES = {2: 5000, 3: 300}
@@ -38,7 +38,8 @@ def race(measure, study, size):
 def test_fewgenes(race, study, size):
     """It counts, so that, like the LPs, it decides every panel and skips none for its rank."""
     X, y = study.arrays()
-    assert race(lambda: fg.scan(X, y, max_size=size, count=True), "fewgenes").counts[size] is not None
+    X = hide_panel(X.copy(), y, size)
+    assert race(lambda: fg.scan(X, y, max_size=size, count=True), "fewgenes").counts[size] > 0
 
 
 @pytest.mark.parametrize(

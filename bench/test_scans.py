@@ -1,12 +1,15 @@
 """Scans of each size through Python and the command line, and what a command costs before it does anything."""
 
+import re
+
 import pytest
 
 import fewgenes as fg
 from processes import flags, run_command, run_python
-from studies import LARGE, SMALL, Generated, Leukemia, named
+from studies import LARGE, NAMES_A_GENE, SMALL, Floored, Generated, Leukemia, Tied, named
 
 FOR_TRIPLES, FOR_QUADRUPLES = Generated(200, 5000, shift=2), Generated(200, 500, shift=2)
+ANY = {"max_errors": None, "top": 100}
 SEARCHES = {
     # name: options, a small study, a large one
     "Single genes, any errors": ({"max_size": 1, "max_errors": None}, SMALL, LARGE),
@@ -14,9 +17,13 @@ SEARCHES = {
     "Pairs, counted": ({"count": True}, SMALL, LARGE),
     "Pairs, 3 errors": ({"max_errors": 3}, SMALL, LARGE),
     "Pairs, any errors": ({"max_errors": None}, SMALL, LARGE),
+    "The best 100 pairs, weak signal": (ANY, Generated(100, 2000, shift=0.5), Generated(1000, 5000, shift=0.5)),
+    "The best 100 pairs, ties": (ANY, Tied(100, 400, shift=1), Tied(200, 5000, shift=1)),
+    "The best 100 pairs, near copies": (ANY, Floored(100, 1000, shift=1), Floored(200, 5000, shift=1)),
     "Triples": ({"max_size": 3}, SMALL, FOR_TRIPLES),
     "Triples, counted": ({"max_size": 3, "count": True}, Leukemia(1000), FOR_TRIPLES),
     "Triples, 1 error": ({"max_size": 3, "max_errors": 1}, SMALL, FOR_TRIPLES),
+    "The best 100 triples, any errors": (ANY | {"max_size": 3}, Leukemia(1000), Generated(100, 500, shift=1)),
     "Quadruples": ({"max_size": 4}, Leukemia(300), FOR_QUADRUPLES),
     "Quadruples, counted": ({"max_size": 4, "count": True}, Leukemia(150), FOR_QUADRUPLES),
 }
@@ -30,11 +37,15 @@ each_scan = pytest.mark.parametrize(
 )
 
 
+def has_no_panel(study, options):
+    return study is LARGE and options.get("max_errors", 0) is not None
+
+
 @each_scan
 def test_python(measure, name, options, study):
     data = named(study)
     panels = measure(lambda: fg.scan(data, **options).panels, "scans", [name, str(study)], "Python")
-    if study is LARGE and options.get("max_errors", 0) is not None:
+    if has_no_panel(study, options):
         # The scan is timed on proving that there is no panel. The best pair of any errors must bear that out.
         assert panels.empty
         assert fg.scan(data, max_errors=None, top=1).best().errors > options.get("max_errors", 0)
@@ -46,7 +57,8 @@ def test_python(measure, name, options, study):
 def test_command(measure, files, name, options, study):
     matrix, labels = files(study)
     line = ["scan", matrix, "--labels", labels, *flags(options)]
-    assert measure(lambda: run_command(*line), "scans", [name, str(study)], "Command", rounds=2).output
+    finished = measure(lambda: run_command(*line), "scans", [name, str(study)], "Command", rounds=2)
+    assert has_no_panel(study, options) or re.search(NAMES_A_GENE, finished.output)
 
 
 @pytest.mark.parametrize("interface", ["Python", "Command"])

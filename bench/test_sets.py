@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import fewgenes as fg
-from studies import read_set
+from studies import hide_panel, lists_hidden_panel, read_set
 
 SEARCHES = {
     # name: options, the most genes
@@ -32,8 +32,11 @@ def test_set(measure, name, set_path):
         X = X[:, np.sort(np.argsort(-X.var(axis=0), kind="stable")[:most_genes])]
     panels = measure(lambda: fg.scan(X, y, **options).panels, "sets", row, name, rounds=1)
     assert (panels["margin"] > 0).all()
-    # A set may have no perfect panel, but it always has imperfect ones.
-    assert len(panels) or "max_errors" not in options
+    if panels.empty:
+        # A set may have no perfect panel. The same scan must then find one that is hidden in it.
+        size = options.get("max_size", 2)
+        assert "max_errors" not in options
+        assert lists_hidden_panel(fg.scan(hide_panel(X, y, size), y, **options).panels, X.shape[1], size)
 
 
 def test_all_quadruples(measure, benchmark, pytestconfig):

@@ -22,13 +22,15 @@ def main() -> None:
     made = regions(tables)
     pages = {page: page.read_text(encoding="utf-8") for page in [BENCH.parent / "README.md", *DOCS.rglob("*.md")]}
     marked = {found[2] for text in pages.values() for found in REGION.finditer(text)}
-    if missing := marked - made.keys():
-        raise SystemExit(f"bench/timings has no timings for: {', '.join(sorted(missing))}. Run those benchmarks first.")
     for page, text in pages.items():
-        rewritten = REGION.sub(lambda found: f"{found[1]}{made[found[2]]}\n{found[3]}", text)
+        rewritten = REGION.sub(
+            lambda found: f"{found[1]}{made[found[2]]}\n{found[3]}" if found[2] in made else found[0], text
+        )
         if rewritten != text:
             page.write_text(rewritten, encoding="utf-8")
     draw(tables, DOCS / "images" / "performance.png")
+    if missing := marked - made.keys():
+        raise SystemExit(f"bench/timings has no timings for: {', '.join(sorted(missing))}. Run those benchmarks too.")
 
 
 if __name__ == "__main__":
