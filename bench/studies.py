@@ -70,11 +70,11 @@ class Planted(Generated):
 
 
 class Tied(Generated):
-    """Rounded to whole numbers, so that each gene has about six values."""
+    """Rounded to steps of one, so that each gene has about six values."""
 
     def arrays(self) -> Arrays:
         X, y = super().arrays()
-        return X.round(), y
+        return X.round() + 0.5, y  # whole numbers would be taken for counts
 
 
 class Floored(Generated):
