@@ -60,7 +60,8 @@ def estimate(scale: float) -> None:
     for name, case in cases(scale):
         projected, cost = timed(partial(fg.estimate, case[0], case[1], threads=1, **case[2]), time.perf_counter)
         seconds = scan(case).seconds
-        print(f"{name}: {seconds:.1f} s; projected {projected.seconds / seconds:.2f} times that, in {cost:.1f} s")
+        told = f"{'more than ' * projected.at_least}{projected.seconds / seconds:.2f}"
+        print(f"{name}: {seconds:.1f} s; projected {told} times that, in {cost:.1f} s")
 
 
 def shards(scale: float) -> None:

@@ -140,7 +140,7 @@ def _strata(panels: NDArray[np.float64]) -> list[tuple[int, float]]:
 class _Sampler:
     def __init__(self, scan: _core.Scan, threads: int, options: ScanOptions) -> None:
         self._scan, self._threads = scan, threads
-        self._has_errors_to_assume = options.ranking.name == "margin" and options.prunes
+        self._has_errors_to_assume = options.ranking.name == "margin" and options.prunes and options.max_errors != 0
         self._assumed_cost: int | None = None
         self.plan = Plan(scan)
         self._seconds = np.zeros(len(self.plan))
@@ -155,12 +155,14 @@ class _Sampler:
         def time_left() -> float:
             return deadline - time.perf_counter()
 
-        # Preparing may take more than its share, since larger sizes build on it.
-        is_hopeless = self.gave_up and self._has_errors_to_assume
-        if is_hopeless or not self._prepare(units[-1], time_left() * (0.5 if n_shares == 1 else 0.6)):
+        # Preparing may take more than its share, since larger sizes build on it. With errors, time is kept for a second
+        # try under a stricter cutoff, and once one size has needed that, so do the larger ones.
+        can_retry = self._has_errors_to_assume
+        if (can_retry and self.gave_up) or not self._prepare(units[-1], time_left() * (0.55 if can_retry else 0.85)):
             self.gave_up = True
-            self._assume_a_strict_cutoff(int(self.plan.sizes[units[0]]))
-            if not self._prepare(units[-1], time_left() * 0.7):
+            if can_retry:
+                self._assume_a_strict_cutoff(int(self.plan.sizes[units[0]]))
+            if not (can_retry and self._prepare(units[-1], time_left() * 0.7)):
                 return time.perf_counter() - began
         deadline -= time_left() * (1 - 1 / n_shares)
         preparing = max(time.perf_counter() - began - self._seconds[units[-1]], 0)
@@ -185,8 +187,6 @@ class _Sampler:
 
     def _assume_a_strict_cutoff(self, size: int) -> None:
         """Panels that halve the least cost so far are rare, so the real scan will be slower than one for those."""
-        if not self._has_errors_to_assume:
-            return
         costs = self._scan.best(self._threads, heed_signals)["cost"].tolist()
         if costs := costs if self._assumed_cost is None else [*costs, self._assumed_cost]:
             self._assumed_cost = min(costs) // 2
