@@ -54,7 +54,7 @@ GeneSummary summarise(SparseGene gene, Word checksum) {
     checksum += checksum_term(value, gene.samples[at]) - checksum_term(0, gene.samples[at]);
   }
   check_range(low, high);
-  return {.low = low, .high = high, .deviation = 0, .centre = 0, .checksum = checksum};
+  return {.low = low, .high = high, .deviation = 0, .centre = 0, .at_floor = 0, .checksum = checksum};
 }
 
 GeneSummary summarise(std::span<const double> values) {
@@ -66,18 +66,21 @@ GeneSummary summarise(std::span<const double> values) {
   const double low = fold(values, values[0], least, least);
   const double high = fold(values, values[0], most, most);
   const Word checksum = checksum_of(values);
-  if (low == high) return {.low = low, .high = high, .deviation = 0, .centre = low, .checksum = checksum};
+  if (low == high)
+    return {.low = low, .high = high, .deviation = 0, .centre = low, .at_floor = 1, .checksum = checksum};
 
   check_range(low, high);
   const auto count = static_cast<double>(values.size());
   const double mean = low + (sum([&](double x) { return x - low; }) / count);
   const double shrink = 1 / std::max(high - low, 1e-300);  // keeps the squares from underflowing
   const double squares = sum([&](double x) { return (x - mean) * shrink * ((x - mean) * shrink); });
-  const bool floored = 5 * sum([&](double x) { return x == low ? 1.0 : 0.0; }) > count;
+  const double at_floor = sum([&](double x) { return x == low ? 1.0 : 0.0; });
+  const bool floored = 5 * at_floor > count;
   return {.low = low,
           .high = high,
           .deviation = std::sqrt(squares / (count - 1)) / shrink,
           .centre = floored ? low : mean,
+          .at_floor = floored ? at_floor / count : 0,
           .checksum = checksum};
 }
 

@@ -17,6 +17,7 @@ struct GeneSummary {
   double high;
   double deviation;  // the standard deviation, with n - 1
   double centre;     // the floor where many samples sit on it, so that their ties become exact zeros; else the mean
+  double at_floor;   // the share of the samples that sit there, or 0 if the centre is the mean
   Word checksum;
 };
 

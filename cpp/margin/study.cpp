@@ -203,10 +203,10 @@ SignedGene Study::signed_gene(int column, bool down) const {
           .scaled = &scaled_[static_cast<std::size_t>(places_[column]) * classes_.stride],
           .touch = touch(column),
           .unit = unit(column),
-
           .per_range = per_range(summary),
           .sign = down ? -1.0F : 1.0F,
           .balance = static_cast<float>(1 / std::max(summary.deviation * per_range(summary), 1e-3)),
+          .at_floor = static_cast<float>(summary.at_floor),
           .column = column};
 }
 

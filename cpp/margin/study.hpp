@@ -40,6 +40,9 @@ class Study {
   }
   [[nodiscard]] const Cost* costs() const { return costs_.data(); }
 
+  // The length of a row of scores in the kernels' scratch space.
+  [[nodiscard]] std::size_t score_row() const { return classes_.stride + (2 * kWidestTile); }
+
   // The most that a listed panel may cost.
   [[nodiscard]] Cost budget() const { return budget_; }
   [[nodiscard]] Cost cheapest_error() const { return std::min(classes_.positive_cost, classes_.negative_cost); }

@@ -42,9 +42,8 @@ CandidateFilter::CandidateFilter(const Study& study, const Kernel& kernel, const
   slot_scratch_ = Buffer<Word>(((std::size_t{2} * kMaxDuels) + 4) * kBlockWords);
   if (!study.allows_many_errors(study.budget())) return;
   staircase_ = std::make_unique<StaircaseFilter>(study, kernel, team);
-  const std::size_t scratch = std::size_t{kMaxVertices} * (study.classes().stride + kWidestTile);
-  score_scratch_ = Buffer<float>(scratch);
-  limit_scratch_ = Buffer<signed char>(scratch, 0);
+  score_scratch_ = Buffer<float>(kScoreRows * study.score_row());
+  byte_scratch_ = Buffer<signed char>((kGridGenes + 1) * study.score_row());
 }
 
 std::span<const int> CandidateFilter::sift(const Prefix& prefix, const Word* allowed, Range range, Cost budget) {
@@ -75,7 +74,7 @@ std::span<int> CandidateFilter::thin(const Prefix& prefix, std::span<int> lasts,
                             .budget = budget,
                             .stop_check = this,
                             .scores = score_scratch_.data(),
-                            .limits = limit_scratch_.data()};
+                            .bytes = byte_scratch_.data()};
   const int count = kernel_->thin(study_->classes(), request, lasts.data(), static_cast<int>(lasts.size()));
   return lasts.first(count);
 }

@@ -118,7 +118,7 @@ class CandidateFilter final : StopCheck {
   // Only scans that allow many errors have these three.
   std::unique_ptr<StaircaseFilter> staircase_;
   Buffer<float> score_scratch_;
-  Buffer<signed char> limit_scratch_;
+  Buffer<signed char> byte_scratch_;
 };
 
 }  // namespace fewgenes::margin

@@ -1,5 +1,5 @@
-// Tries to prove quickly that a signed panel makes too many errors, before the PanelSolver searches for them exactly.
-// Where it cannot, it finds a cheap plane, whose cost gives the exact search a tight budget.
+// Does the work of the box search (box_search-inl.hpp) for a panel on which that is stuck: it proves that the panel
+// makes too many errors, or finds a cheap plane. It is slower, but copes with many samples that lie on one plane.
 //
 // As in cells.cpp, a cell is a cone of planes, and the samples missed at all its corners give a lower bound on its
 // cost. Here cells are only ever halved, so a new corner's scores take one vector addition. The search may give up, and
@@ -13,7 +13,7 @@ namespace fewgenes::margin::FEWGENES_TARGET {
 template <int K>
 class Bisection {
  public:
-  Bisection(const StudyView& study, const Bisecting& request)
+  Bisection(const StudyView& study, const PlaneSearch& request)
       : classes_(study.classes),
         rows_(study.rows),
         request_(request),
@@ -50,6 +50,8 @@ class Bisection {
   // Scores start as upper bounds, with room for the rounding of the values and of kMaxVertices halvings. The room is
   // relative, so a value at its gene's centre scores exactly zero.
   static constexpr float kRounding = 5e-6F;
+  static constexpr int kMaxVertices = 64;
+  static_assert(kMaxVertices <= kScoreRows);
   static constexpr int kMaxCells = 2000 << (2 * K);
   // The first K vertices are the genes' axes, through their centres.
   static constexpr int kRising = K;
@@ -226,14 +228,14 @@ class Bisection {
 
   Classes classes_;
   const int* rows_;
-  Bisecting request_;
+  PlaneSearch request_;
   Cost budget_;  // for the planes that are still worth finding
   Cost cheapest_;
   int words_;
   int cells_ = 0;
 };
 
-inline Cost bisect(const StudyView& study, const Bisecting& request) {
+inline Cost bisect(const StudyView& study, const PlaneSearch& request) {
   switch (request.size) {
     case 1:
       return Bisection<1>(study, request).run();

@@ -1,98 +1,52 @@
-// Thins out the last genes that may follow a prefix, where many errors are allowed. It applies the bound of
-// bisect-inl.hpp to all of them on one set of cells, which are halved along their longest edge.
+// Thins out the last genes that may follow a prefix, where many errors are allowed. All of them are tried on one set of
+// boxes (boxes-inl.hpp), and a box is halved for as long as some gene is within the budget there.
 //
-// At a corner of a cell, a sample is missed if the last gene's level is at most some limit, which the other genes and
-// the intercept determine. So the limits of a cell are worked out once, and each gene that is still in question there
-// costs only a comparison of bytes for each vector of samples.
+// In a box, a sample is missed if the last gene's level is at most some limit, which the other genes and the intercept
+// determine. So the limits of a box are worked out once, and each gene that is still in question there costs only a
+// comparison of bytes for each vector of samples.
 #pragma once
 
-#include "margin/kernels/target-inl.hpp"
+#include "margin/kernels/boxes-inl.hpp"
 
 namespace fewgenes::margin::FEWGENES_TARGET {
 
-// Swaps each lane with the one whose number differs from its own in this bit.
-template <int kBit, int... kLane>
-Ints swap_lanes(Ints lanes, std::integer_sequence<int, kLane...> /*lanes*/) {
-#ifdef __clang__
-  return __builtin_shufflevector(lanes, lanes, (kLane ^ kBit)...);
-#else
-  return __builtin_shuffle(lanes, Ints{(kLane ^ kBit)...});
-#endif
-}
-
-// Lane i of the result is the sum of the lanes of vectors[i]. Most swaps are between near lanes, which is quickest.
-template <int kCount = kLanes>
-[[gnu::always_inline]] inline HalfWords sum_of_each(const Tally* vectors) {
-  if constexpr (kCount == 1) {
-    return __builtin_bit_cast(HalfWords, vectors[0]);
-  } else {
-    constexpr int kBit = kCount / 2;
-    const HalfWords a = sum_of_each<kBit>(vectors);
-    const HalfWords b = sum_of_each<kBit>(vectors + kBit);
-    const HalfWords differences = (a ^ b) & __builtin_bit_cast(HalfWords, (lane_numbers<Ints>() & kBit) != 0);
-    const Ints others =
-        swap_lanes<kBit>(__builtin_bit_cast(Ints, b ^ differences), std::make_integer_sequence<int, kLanes>());
-    return (a ^ differences) + __builtin_bit_cast(HalfWords, others);
-  }
-}
-
-// Every other item of a and then b, starting with the first.
-template <class Vector, int... kItem>
-Vector even_items(Vector a, Vector b, std::integer_sequence<int, kItem...> /*items*/) {
-#ifdef __clang__
-  return __builtin_shufflevector(a, b, (2 * kItem)...);
-#else
-  return __builtin_shuffle(a, b, Vector{(2 * kItem)...});
-#endif
-}
-
 // The lanes of four vectors in turn. Each must fit in a byte.
-inline Bytes narrow(Ints a, Ints b, Ints c, Ints d) {
+inline Tally narrow(Ints a, Ints b, Ints c, Ints d) {
   static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
-  const auto low_halves = [](Ints first, Ints second) {
-    return __builtin_bit_cast(Tally, even_items(__builtin_bit_cast(Shorts, first), __builtin_bit_cast(Shorts, second),
-                                                std::make_integer_sequence<int, 2 * kLanes>()));
+  constexpr auto kEven = [](int item) { return 2 * item; };
+  const auto low_halves = [&](Ints first, Ints second) {
+    return __builtin_bit_cast(Tally,
+                              shuffle(__builtin_bit_cast(Shorts, first), __builtin_bit_cast(Shorts, second), kEven));
   };
-  return __builtin_bit_cast(
-      Bytes, even_items(low_halves(a, b), low_halves(c, d), std::make_integer_sequence<int, kVectorBytes>()));
+  return shuffle(low_halves(a, b), low_halves(c, d), kEven);
 }
 
 template <int K>
 class Grid {
  public:
   Grid(const Classes& classes, const Thinning& request)
-      : classes_(classes), request_(request), row_bytes_(classes.stride + kWidestTile) {
-    // The corners of the two first cells: the genes' axes, then the intercept rising and falling.
-    for (int vertex = 0; vertex < K + 2; ++vertex) {
-      planes_[vertex][lesser(vertex, K)] = vertex <= K ? 1 : -1;
-      fill(vertex, [&](int sample) {
-        const float side = sample < classes.first_negative ? 1 : -1;
-        if (vertex >= K - 1) return Floats{} + (planes_[vertex][K] * side) + (vertex >= K ? kRounding : 0);
-        const SignedGene& gene = request.prefix[vertex];
-        const Floats value = load<Floats>(gene.scaled + sample) * (side * gene.sign * gene.balance);
-        return value + (greater(value, -value) * kRounding);
-      });
-    }
+      : rows_(classes, kVectorBytes, request.scores),
+        request_(request),
+        stride_(classes.stride),
+        costs_{static_cast<float>(classes.positive_cost), static_cast<float>(classes.negative_cost)},
+        budget_(static_cast<float>(request.budget) * 1.0001F) {
+    for (int gene = 0; gene < kLast; ++gene) rows_.set_terms(gene, request.prefix[gene]);
   }
 
   int thin(int* positions, int count) {
     int kept = 0;
-    for (int first = 0; first < count; first += kMostGenes) {
+    // Batches of equal size, since a small last one would pay for as many boxes as the others.
+    const int batch = vectors_in(count, vectors_in(count, kGridGenes));
+    for (int first = 0; first < count; first += batch) {
+      const int genes = lesser(batch, count - first);
       Genes all;
-      all.count = lesser(kMostGenes, count - first);
-      for (int at = 0; at < kMostGenes + kLanes; ++at) all.index[at] = lesser(at, all.count - 1);
-      for (int at = 0; at < all.count; ++at) {
-        rows_[at] = request_.levels + (static_cast<std::size_t>(positions[first + at]) * classes_.stride);
-        passed_[at] = false;
-      }
-      const int genes = all.count;
-      cells_left_ = genes * kCellsPerGene;
-      for (int intercept = K; intercept <= K + 1; ++intercept) {
-        Corners cell;
-        for (int corner = 0; corner < K; ++corner) cell.vertex[corner] = corner;
-        cell.vertex[K] = intercept;
-        split(cell, K + 2, all);
-      }
+      take(positions + first, genes, all);
+      for_each_lead<K>(request_.prefix, kLast, [&](const Box<K>& box) {
+        if (all.count == 0) return;
+        box_ = box;
+        rows_.set_scores(kLast, kLast, box);
+        split(kLast, K, all);
+      });
       for (int at = 0; at < genes; ++at) {
         positions[kept] = positions[first + at];
         kept += passed_[at] ? 1 : 0;
@@ -102,171 +56,177 @@ class Grid {
   }
 
  private:
-  static constexpr int kMostGenes = 512;
-  static constexpr int kCellsPerGene = 40;
-  static constexpr int kVertices = K + 2 + (8 * K);
-  static_assert(kVertices + 1 < kMaxVertices);
-  // Scores are upper bounds, with room for the rounding of the values and of each halving.
-  static constexpr float kRounding = 2e-5F;
+  static constexpr int kLast = K - 1;
+  // The levels are too coarse for narrower boxes to gain much.
+  static constexpr float kNarrowest = 1.0F / 32;
 
-  struct Corners {
-    int vertex[K + 1];
-  };
-
-  // Those still in question in a cell. The indices are followed by a vector's worth of others that are safe to read.
+  // Those still in question in a box. They are followed by a vector's worth of others that are safe to read.
   struct Genes {
-    int index[kMostGenes + kLanes];
+    std::uint32_t offsets[kGridGenes + kLanes];  // of their levels
+    float costs[2][kGridGenes + kLanes];         // of the positive and the negative samples that are missed throughout
     int count;
   };
 
-  [[nodiscard]] float* scores(int vertex) const {
-    return request_.scores + (static_cast<std::size_t>(vertex) * row_bytes_);
-  }
-  [[nodiscard]] signed char* limits(int vertex) const {
-    return request_.limits + (static_cast<std::size_t>(vertex) * row_bytes_);
-  }
+  [[nodiscard]] signed char* limits() const { return request_.bytes; }
+  [[nodiscard]] signed char* levels() const { return request_.bytes + rows_.end(1); }
+  [[nodiscard]] bool& has_passed(std::uint32_t offset) { return passed_[offset / rows_.end(1)]; }
 
-  // `score` leaves out the last gene.
-  template <class Score>
-  void fill(int vertex, Score score) {
-    const float weight = planes_[vertex][K - 1];
-    const float per_score = weight > 0 ? -kLevelsPerDeviation / weight : 0;
-    float* const to = scores(vertex);
-    signed char* const limit = limits(vertex);
-    const int stride = classes_.stride;
-    // The top level also stands for all higher values, so a sample there counts as missed only at a corner where the
-    // last gene has no weight.
-    const auto limits_from = [&](int sample) {
-      if (sample >= stride) return Ints{};
-      const Floats value = score(sample);
-      store(to + sample, value);
-      if (weight <= 0) return value <= 0 ? Ints{} + 127 : Ints{} - 128;
-      const Floats level = lesser(greater(value * per_score, Floats{} - 128), Floats{} + 126);
-      const Ints truncated = __builtin_convertvector(level, Ints);
-      return truncated + (__builtin_convertvector(truncated, Floats) > level);
-    };
-    for (int sample = 0; sample < stride; sample += kVectorBytes) {
-      store(limit + sample, narrow(limits_from(sample), limits_from(sample + kLanes),
-                                   limits_from(sample + (2 * kLanes)), limits_from(sample + (3 * kLanes))));
-    }
-  }
-
-  void split(const Corners& cell, int middle, Genes& genes) {
-    float lowest_cosine = 2;
-    int edge = 0;
-    for (int a = 1; a <= K; ++a) {
-      for (int b = 0; b < a; ++b) {
-        float cosine = 0;
-        for (int axis = 0; axis <= K; ++axis) cosine += planes_[cell.vertex[a]][axis] * planes_[cell.vertex[b]][axis];
-        edge = cosine < lowest_cosine ? (a << 4) | b : edge;
-        lowest_cosine = lesser(cosine, lowest_cosine);
+  // Copies the genes' levels, so that each class starts on a whole vector.
+  void take(const int* positions, int count, Genes& genes) {
+    for (int at = 0; at < count; ++at) {
+      const signed char* const from = request_.levels + (static_cast<std::size_t>(positions[at]) * stride_);
+      const std::uint32_t offset = genes.offsets[at] = at * rows_.end(1);
+      for (int side = 0; side < 2; ++side) {
+        for (int sample = 0; sample < rows_.count(side); sample += kVectorBytes)
+          store(levels() + offset + rows_.begin(side) + sample, load<Bytes>(from + rows_.first_sample(side) + sample));
       }
+      passed_[at] = false;
     }
-    const float shrink = 1 / __builtin_sqrtf(2 + (2 * lowest_cosine));
-    const int ends[2] = {edge >> 4, edge & 15};
-    const int a = cell.vertex[ends[0]];
-    const int b = cell.vertex[ends[1]];
-    for (int axis = 0; axis <= K; ++axis) planes_[middle][axis] = (planes_[a][axis] + planes_[b][axis]) * shrink;
-    fill(middle, [at_a = scores(a), at_b = scores(b), shrink](int sample) {
-      return (load<Floats>(at_a + sample) + load<Floats>(at_b + sample)) * shrink;
-    });
-    for (const int end : ends) {
-      Corners half = cell;
-      half.vertex[end] = middle;
-      const int passes = passes_;
-      enter(half, middle + 1, genes);
-      if (passes != passes_) drop_passed(genes);
-      if (genes.count == 0) return;
+    store(genes.offsets + count, Ints{});
+    for (float* costs : genes.costs) __builtin_memset(costs, 0, (count + kLanes) * sizeof(float));
+    genes.count = count;
+  }
+
+  // The box's scores are in `row`, and rows from `spare` on are free.
+  void split(int row, int spare, Genes& genes) {
+    const int weight = box_.most_doubtful(K);
+    const bool is_wide = box_.axes[weight].doubt > kWide && !box_.is_sparse(weight);
+    const int axis = is_wide ? weight : box_.most_doubtful();
+    const Interval whole = box_.axes[axis];
+    if (whole.doubt <= kNarrowest || whole.is_narrow(kNarrowest / 4) || spare + 2 > kScoreRows) return pass(genes);
+    if (box_.is_at_apex()) return split_into_cones(spare, genes);
+    if (axis < kLast && !box_.is_sparse(axis)) {
+      for (int side = 0; side < 2; ++side)
+        rows_.halve(side, row, spare, axis, whole.width() / 2, [](Floats, Floats) {});
+    }
+    for (int half = 0; half < 2 && genes.count > 0; ++half) {
+      box_.axes[axis] = box_.half(axis, half == 1);
+      const int part_row = axis < kLast ? spare + half : row;
+      const int part_spare = axis < kLast ? spare + 2 : spare;
+      if (box_.is_sparse(axis)) rows_.set_scores(part_row, kLast, box_);
+      if (is_wide) {
+        split(part_row, part_spare, genes);
+      } else {
+        // A higher intercept favours the positive samples, so each half changes the bound of one class only.
+        enter(part_row, part_spare, axis == K ? Range{half, half + 1} : Range{0, 2}, genes);
+      }
+      box_.axes[axis] = whole;
     }
   }
 
-  void enter(const Corners& cell, int middle, Genes& before) {
-    // The first few halvings leave cells too wide to refute anything.
-    if (middle < 3 * K) {
-      split(cell, middle, before);
-      return;
+  void split_into_cones(int spare, Genes& genes) {
+    const Box<K> whole = box_;
+    for (int axis = 0; axis <= K && genes.count > 0; ++axis) {
+      if (!whole.has_far_face(axis)) continue;
+      box_ = whole.far_face(axis);
+      rows_.set_scores(spare, kLast, box_);
+      enter(spare, spare + 1, {0, 2}, genes);
     }
-    if (cells_left_ % 64 == 0) request_.stop_check->check();
-    Genes genes;
-    keep_within_budget(cell, before, genes);
-    if (--cells_left_ <= 0 || middle == kVertices) {
-      for (int at = 0; at < genes.count; ++at) passed_[genes.index[at]] = true;
-      passes_ += genes.count;
-    } else if (genes.count > 0) {
-      split(cell, middle, genes);
-    }
+    box_ = whole;
   }
 
-  void drop_passed(Genes& genes) const {
+  // Counts the missed samples of these sides anew, and goes on into the box with the genes that stay within the budget.
+  void enter(int row, int spare, Range sides, Genes& before) {
+    if (++boxes_ % 64 == 0) request_.stop_check->check();
+    for (int side = sides.begin; side < sides.end; ++side) find_limits(row, side);
+    Genes after;
+    keep_within_budget(sides, before, after);
+    if (after.count == 0) return;
+    const int passes = passes_;
+    split(row, spare, after);
+    if (passes != passes_) drop_passed(before);
+  }
+
+  void pass(Genes& genes) {
+    for (int at = 0; at < genes.count; ++at) has_passed(genes.offsets[at]) = true;
+    passes_ += genes.count;
+  }
+
+  void drop_passed(Genes& genes) {
     int kept = 0;
     for (int at = 0; at < genes.count; ++at) {
-      const int index = genes.index[kept] = genes.index[at];
-      kept += passed_[index] ? 0 : 1;
+      const std::uint32_t offset = genes.offsets[kept] = genes.offsets[at];
+      for (float* costs : genes.costs) costs[kept] = costs[at];
+      kept += has_passed(offset) ? 0 : 1;
     }
     genes.count = kept;
   }
 
-  void keep_within_budget(const Corners& cell, const Genes& before, Genes& after) const {
-    // Each class's limits fill whole vectors. No level is as low as those that follow its samples.
-    signed char* const positive_limits = limits(kVertices);
-    signed char* const negative_limits = limits(kVertices + 1);
-    const auto find_limits = [&](int first, int count, signed char* to) {
-      for (int at = 0; at < count; at += kVectorBytes) {
-        const auto real = static_cast<signed char>(lesser(count - at, kVectorBytes));
-        Bytes least = lane_numbers<Bytes>() < real ? Bytes{} + 127 : Bytes{} + -128;
-        for (const int vertex : cell.vertex) least = lesser(least, load<Bytes>(limits(vertex) + first + at));
-        store(to + at, least);
-      }
+  void find_limits(int row, int side) const {
+    // A weight this small cannot lift a score above the clearance, so it can stand in for zero.
+    constexpr float kLeastWeight = 1e-20F;
+    const float per_score[2] = {-kLevelsPerDeviation / greater(box_.axes[kLast].low, kLeastWeight),
+                                -kLevelsPerDeviation / box_.axes[kLast].high};
+    // The top level also stands for all higher values, so it is never missed. At the apex of a cone that the last gene
+    // leads, no level above zero is.
+    const Floats highest = Floats{} + (box_.is_cone && box_.lead == kLast ? 128.0F : 254.0F);
+    const float* const scores = rows_[row];
+    const float intercept = most_added(box_.axes[K], side);
+    // Adding just under 128 makes the conversion round down, with room to spare.
+    const auto limits_from = [&](std::ptrdiff_t at) {
+      const Floats score = load<Floats>(scores + at) + intercept;
+      const Floats limit = lesser((score * per_score[0]) + 127.999F, (score * per_score[1]) + 127.999F);
+      return __builtin_convertvector(lesser(greater(limit, Floats{}), highest), Ints);
     };
-    find_limits(0, classes_.positives, positive_limits);
-    find_limits(classes_.first_negative, classes_.negatives, negative_limits);
-    const float budget = static_cast<float>(request_.budget) * 1.0001F;
+    signed char* const to = limits();
+    for (std::ptrdiff_t at = rows_.begin(side), end = rows_.end(side); at < end; at += kVectorBytes) {
+      constexpr std::ptrdiff_t kStep = kLanes;
+      store(to + at, 128 ^ narrow(limits_from(at), limits_from(at + kStep), limits_from(at + (2 * kStep)),
+                                  limits_from(at + (3 * kStep))));
+    }
+  }
+
+  void keep_within_budget(Range sides, const Genes& before, Genes& after) const {
     int kept = 0;
     for (int at = 0; at < before.count; at += kLanes) {
-      const signed char* rows[kLanes];
-      for (int lane = 0; lane < kLanes; ++lane) rows[lane] = rows_[before.index[at + lane]];
-      const Floats cost =
-          (count_missed(rows, 0, classes_.positives, positive_limits) * static_cast<float>(classes_.positive_cost)) +
-          (count_missed(rows, classes_.first_negative, classes_.negatives, negative_limits) *
-           static_cast<float>(classes_.negative_cost));
-      const unsigned within = negative_lanes((cost <= budget) & (lane_numbers<Ints>() < before.count - at));
-      store(after.index + kept, compress(load<Ints>(before.index + at), within));
+      Floats costs[2];
+      for (int side = 0; side < 2; ++side) {
+        costs[side] = side >= sides.begin && side < sides.end ? count_missed(before.offsets + at, side) * costs_[side]
+                                                              : load<Floats>(before.costs[side] + at);
+      }
+      const unsigned within =
+          negative_lanes((costs[0] + costs[1] <= budget_) & (lane_numbers<Ints>() < before.count - at));
+      store(after.offsets + kept, compress(load<Ints>(before.offsets + at), within));
+      for (int side = 0; side < 2; ++side)
+        store(after.costs[side] + kept, compress(__builtin_bit_cast(Ints, costs[side]), within));
       kept += count_bits(within);
     }
-    store(after.index + kept, Ints{});
+    store(after.offsets + kept, Ints{});
+    for (float* costs : after.costs) store(costs + kept, Floats{});
     after.count = kept;
   }
 
   // For a gene in each lane, how many samples of one class are missed.
-  [[gnu::always_inline]] static Floats count_missed(const signed char* const* rows, std::ptrdiff_t first, int count,
-                                                    const signed char* limit) {
+  [[gnu::always_inline]] Floats count_missed(const std::uint32_t* offsets, int side) const {
     // A byte of the sum counts a quarter of the samples.
     constexpr int kCountable = 960;
-    Ints missed{};
-    for (int begin = 0; begin < count; begin += kCountable) {
+    const int end = rows_.end(side);
+    Ints missed = Ints{} + (end - rows_.begin(side));
+    for (std::ptrdiff_t at = rows_.begin(side); at < end;) {
       Tally right[kLanes] = {};
-      std::ptrdiff_t at = begin;
-      for (; at < lesser(begin + kCountable, count); at += kVectorBytes) {
-        const auto limits = load<Bytes>(limit + at);
+      for (const std::ptrdiff_t stop = lesser<std::ptrdiff_t>(at + kCountable, end); at < stop; at += kVectorBytes) {
+        const auto limit = load<Bytes>(limits() + at);
+        const signed char* const from = levels() + at;
 #pragma GCC unroll 16
         for (int lane = 0; lane < kLanes; ++lane)
-          right[lane] -= __builtin_bit_cast(Tally, load<Bytes>(rows[lane] + first + at) > limits);
+          right[lane] -= __builtin_bit_cast(Tally, load<Bytes>(from + offsets[lane]) > limit);
       }
       HalfWords sums = sum_of_each(right);
       sums = (sums & 0x00FF00FF) + ((sums >> 8) & 0x00FF00FF);
-      missed += static_cast<int>(at - begin) - __builtin_bit_cast(Ints, (sums & 0xFFFF) + (sums >> 16));
+      missed -= __builtin_bit_cast(Ints, (sums & 0xFFFF) + (sums >> 16));
     }
     return __builtin_convertvector(missed, Floats);
   }
 
-  const signed char* rows_[kMostGenes];
-  bool passed_[kMostGenes];
-  int passes_ = 0;
-  int cells_left_ = 0;                   // beyond these, the genes are better tried one by one
-  float planes_[kVertices][K + 1] = {};  // of length 1: the weights, then the intercept
-  Classes classes_;
+  ScoreRows rows_;
+  Box<K> box_{};
   Thinning request_;
-  int row_bytes_;
+  int stride_;
+  float costs_[2];
+  float budget_;
+  bool passed_[kGridGenes];
+  int passes_ = 0;
+  unsigned boxes_ = 0;
 };
 
 inline int thin(const Classes& classes, const Thinning& request, int* positions, int count) {

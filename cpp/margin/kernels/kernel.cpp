@@ -3,6 +3,7 @@
 #include "margin/kernels/kernel.hpp"
 
 #include "margin/kernels/bisect-inl.hpp"
+#include "margin/kernels/box_search-inl.hpp"
 #include "margin/kernels/grid-inl.hpp"
 #include "margin/kernels/join-inl.hpp"
 #include "margin/kernels/screen-inl.hpp"
@@ -20,9 +21,9 @@ constinit const Kernel kernel = {.fill_block = fill_block,
                                  .pack = pack,
                                  .keep_affordable = keep_affordable,
                                  .thin = thin,
-
                                  .cover = cover,
                                  .screen = screen,
+                                 .search_boxes = search_boxes,
                                  .bisect = bisect};
 
 }  // namespace fewgenes::margin::FEWGENES_TARGET

@@ -36,10 +36,10 @@ struct SignedGene {
   const float* scaled;   // (value - centre) / range, in class order
   double touch;          // a difference up to this is no win
   double unit;           // what margins are measured in
-
   double per_range;
   float sign;
-  float balance;  // range / standard deviation: a weight that gives each gene an equal say
+  float balance;   // range / standard deviation: a weight that gives each gene an equal say
+  float at_floor;  // see GeneSummary
   int column;
 };
 
@@ -129,7 +129,7 @@ struct PositionPair {
   int second;
 };
 
-// How a kernel calls back. These two classes have no virtual destructor, since that would be compiled into the kernels,
+// How a kernel calls back. These classes have no virtual destructor, since that would be compiled into the kernels,
 // where the linker might share it with other code.
 class StopCheck {
  public:
@@ -221,6 +221,9 @@ struct Staircase {
   std::uint16_t budget;
 };
 
+// The grid takes this many last genes at a time.
+constexpr int kGridGenes = 256;
+
 // Refute last genes, after the same prefix, that would make too many errors.
 struct Thinning {
   const signed char* levels;  // see Levels::values
@@ -228,20 +231,38 @@ struct Thinning {
   int size;  // with the last gene
   Cost budget;
   StopCheck* stop_check;
-  // Scratch, each with room for kWidestTile more than every sample at each of kMaxVertices.
+  // Scratch. `scores` has kScoreRows, and `bytes` has kGridGenes + 1 rows of the same length.
   float* scores;
-  signed char* limits;
+  signed char* bytes;
 };
 
-// Look for a plane of one signed panel within the budget.
-struct Bisecting {
+// Receives bit sets of samples, each of which some planes all miss.
+class MissedSink {
+ public:
+  // Tries every way to miss these samples and others within the budget, and returns the budget from then on.
+  virtual Cost visit(const Word* missed) = 0;
+  // Whether it holds a set that has been visited.
+  virtual bool is_covered(const Word* missed) = 0;
+};
+
+// Look for planes of one signed panel within the budget.
+struct PlaneSearch {
   const SignedGene* genes;
   int size;
   Cost budget;
-  Cost least_gain;  // once a plane is found, the search goes on only for those that are this much cheaper
-  // Scratch. For each of kMaxVertices, `scores` has room for every sample and `marks` for two bit sets of samples.
+  Cost least_gain;   // once a plane is found, the search goes on only for those that are this much cheaper
+  MissedSink* sink;  // if it is given, every plane within the budget misses a set that it has visited
+  StopCheck* stop_check;
+  // Scratch. `scores` has kScoreRows, and `marks` has two bit sets of samples for each of them.
   float* scores;
   Word* marks;
+};
+
+// A search that is stuck has proved nothing. Otherwise, with no sink, `cost` is more than the budget if every plane is
+// proved to cost more, and else a guess at the panel's cost.
+struct BoxOutcome {
+  Cost cost;
+  bool is_stuck;
 };
 
 struct Kernel {
@@ -278,11 +299,14 @@ struct Kernel {
   void (*screen)(const StudyView&, int size, const Trial* trials, int count, Verdict* verdicts, Witnesses* witnesses,
                  std::int32_t* scratch);
 
-  // More than the budget if every plane is proved to cost more. Otherwise, a guess at the panel's cost.
-  Cost (*bisect)(const StudyView&, const Bisecting&);
+  BoxOutcome (*search_boxes)(const Classes&, const PlaneSearch&);
+
+  // For a panel on which the boxes are stuck. It takes no sink, and returns a cost as they would.
+  Cost (*bisect)(const StudyView&, const PlaneSearch&);
 };
 
-constexpr int kMaxVertices = 64;
+// A row of scores has room for every sample, and for kWidestTile more in each class.
+constexpr int kScoreRows = 84;
 
 namespace baseline {
 extern const Kernel kernel;

@@ -37,11 +37,16 @@ Panel without_gene(const Panel& panel, int dropped) {
 }  // namespace
 
 PanelSolver::PanelSolver(const Study& study, const Kernel& kernel, const Team& team, const Tables* tables)
-    : study_(&study), kernel_(&kernel), team_(&team), tables_(tables), lp_(study), pinned_(study.classes().stride) {
+    : study_(&study),
+      kernel_(&kernel),
+      team_(&team),
+      tables_(tables),
+      lp_(study),
+      pinned_(study.classes().stride),
+      sample_words_(round_up(study.classes().stride, kWordBits) / kWordBits) {
   if (!study.allows_many_errors(study.budget())) return;
-  const std::size_t stride = study.classes().stride;
-  score_scratch_ = Buffer<float>(kMaxVertices * stride);
-  mark_scratch_ = Buffer<Word>(std::size_t{2} * kMaxVertices * (1 + (stride / kWordBits)));
+  score_scratch_ = Buffer<float>(kScoreRows * study.score_row());
+  mark_scratch_ = Buffer<Word>(std::size_t{2} * kScoreRows * sample_words_);
 }
 
 Panel PanelSolver::panel_at(std::span<const int> positions) const {
@@ -169,25 +174,33 @@ std::span<const Trial> PanelSolver::first_branches(const Panel& panel, Cost budg
       is_in_tables ? kernel_->cover(tables_->view(), study_->costs(), budget, panel.size, trial, covers_.data()) : 1);
 }
 
-Cost PanelSolver::bisect(const Panel& panel, Cost budget, Cost least_gain, double gap) {
-  std::array<SignedGene, kMaxSize> genes{};
+PlaneSearch PanelSolver::plane_search(const Panel& panel, Cost budget, double gap) {
   for (int at = 0; at < panel.size; ++at) {
-    SignedGene& gene = genes[at] = study_->signed_gene(panel.columns[at], ((panel.signs >> at) & 1) != 0);
+    SignedGene& gene = genes_[at] = study_->signed_gene(panel.columns[at], ((panel.signs >> at) & 1) != 0);
     if (gap > 0) gene.touch = gap * gene.unit;
   }
   team_->check();
-  return kernel_->bisect(study_->view(), {.genes = genes.data(),
-                                          .size = panel.size,
-                                          .budget = budget,
-                                          .least_gain = least_gain,
-                                          .scores = score_scratch_.data(),
-                                          .marks = mark_scratch_.data()});
+  return {.genes = genes_.data(),
+          .size = panel.size,
+          .budget = budget,
+          .least_gain = 0,
+          .sink = nullptr,
+          .stop_check = this,
+          .scores = score_scratch_.data(),
+          .marks = mark_scratch_.data()};
+}
+
+Cost PanelSolver::guess_cost(const Panel& panel, Cost budget, Cost least_gain, double gap) {
+  PlaneSearch search = plane_search(panel, budget, gap);
+  search.least_gain = least_gain;
+  const BoxOutcome outcome = kernel_->search_boxes(study_->classes(), search);
+  return outcome.is_stuck ? kernel_->bisect(study_->view(), search) : outcome.cost;
 }
 
 bool PanelSolver::find_choices(const Panel& panel, Cost budget) {
   if (!study_->allows_many_errors(budget)) return find_choices_within(panel, budget);
   // The exact search is far quicker with a tight budget. So it starts from a guess, which is seldom too low.
-  Cost allowed = bisect(panel, budget, study_->cheapest_error());
+  Cost allowed = guess_cost(panel, budget, study_->cheapest_error());
   if (allowed > budget) return false;
   for (Cost step = study_->cheapest_error(); !find_choices_within(panel, allowed); step *= 4) {
     if (allowed == budget) return false;
@@ -197,52 +210,61 @@ bool PanelSolver::find_choices(const Panel& panel, Cost budget) {
 }
 
 bool PanelSolver::find_choices_within(const Panel& panel, Cost budget) {
-  const Signs signs = panel.signs;
+  signs_ = panel.signs;
   choices_.clear();
   budget_ = budget;
   if (!study_->allows_many_errors(budget)) {
     for (const Trial& trial : first_branches(panel, budget)) {
       lp_.load(columns_of(panel));
-      branch_from(signs, std::span(trial.left_out, trial.left_out_count));
+      branch_from(std::span(trial.left_out, trial.left_out_count));
     }
     return !choices_.empty();
   }
   lp_.load(columns_of(panel));
-  // Branching from a set of samples finds every choice that contains it, so a larger set need not be tried after it.
-  const std::size_t words = round_up(study_->classes().stride, kWordBits) / kWordBits;
-  std::vector<Word> tried;
-  std::vector<Word> set(words);
-  const auto is_covered = [&] {
-    for (std::size_t end = tried.size(); end > 0; end -= words) {
-      if (std::equal(set.begin(), set.end(), &tried[end - words], [](Word a, Word b) { return (b & ~a) == 0; }))
-        return true;
-    }
-    return false;
-  };
-  visit_cells(*study_, lp_, signs, budget, *team_, [&](std::span<const int> missed) {
-    std::ranges::fill(set, 0);
-    for (const int sample : missed) set_bit(set.data(), sample);
-    if (is_covered()) return budget_;
-    tried.insert(tried.end(), set.begin(), set.end());
-    branch_from(signs, missed);
-    return budget_;
-  });
+  visited_.clear();
+  PlaneSearch search = plane_search(panel, budget, 0);
+  search.sink = this;
+  if (kernel_->search_boxes(study_->classes(), search).is_stuck) {
+    std::vector<Word> set(sample_words_);
+    visit_cells(*study_, lp_, signs_, budget_, *team_, [&](std::span<const int> missed) {
+      std::ranges::fill(set, 0);
+      for (const int sample : missed) set_bit(set.data(), sample);
+      return is_covered(set.data()) ? budget_ : visit(set.data());
+    });
+  }
   return !choices_.empty();
 }
 
-void PanelSolver::branch_from(Signs signs, std::span<const int> missed) {
+// Branching from a set of samples finds every choice that contains it, so a larger set need not be tried after it.
+bool PanelSolver::is_covered(const Word* missed) {
+  const auto holds = [](Word set, Word subset) { return (subset & ~set) == 0; };
+  for (std::size_t end = visited_.size(); end > 0; end -= sample_words_) {
+    if (std::equal(missed, missed + sample_words_, &visited_[end - sample_words_], holds)) return true;
+  }
+  return false;
+}
+
+Cost PanelSolver::visit(const Word* missed) {
+  visited_.insert(visited_.end(), missed, missed + sample_words_);
+  std::vector<int> samples;
+  for_each_bit(std::span(missed, sample_words_), [&](int sample) { samples.push_back(sample); });
+  branch_from(samples);
+  return budget_;
+}
+
+void PanelSolver::branch_from(std::span<const int> missed) {
   Cost spent = 0;
   for (const int sample : missed) spent += study_->cost(sample);
   if (spent > budget_) return;
   left_out_.assign(missed.begin(), missed.end());
   for (const int sample : missed) lp_.leave_out(sample);
-  branch(signs, spent);
+  branch(spent);
   for (const int sample : missed) lp_.put_back(sample);
 }
 
-std::optional<Support> PanelSolver::branch(Signs signs, Cost spent) {
+std::optional<Support> PanelSolver::branch(Cost spent) {
   team_->check();
-  const std::optional<Support> refutation = lp_.refute(signs);
+  const std::optional<Support> refutation = lp_.refute(signs_);
   if (!refutation) {
     if (spent < budget_) choices_.clear();
     budget_ = spent;
@@ -259,8 +281,7 @@ std::optional<Support> PanelSolver::branch(Signs signs, Cost spent) {
     if (pinned_[sample] != 0 || left < 0 || (left < study_->cheapest_error() && !in_all.holds(sample))) continue;
     lp_.leave_out(sample);
     left_out_.push_back(sample);
-    if (const std::optional<Support> next = branch(signs, spent + study_->cost(sample)))
-      in_all = in_all.shared_with(*next);
+    if (const std::optional<Support> next = branch(spent + study_->cost(sample))) in_all = in_all.shared_with(*next);
     left_out_.pop_back();
     lp_.put_back(sample);
     pinned_[sample] = 1;

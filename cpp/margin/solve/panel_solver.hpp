@@ -14,7 +14,7 @@
 
 namespace fewgenes::margin {
 
-class PanelSolver {
+class PanelSolver final : MissedSink, StopCheck {
  public:
   // Tables, if given, save linear programs where few errors are allowed.
   PanelSolver(const Study& study, const Kernel& kernel, const Team& team, const Tables* tables = nullptr);
@@ -49,15 +49,20 @@ class PanelSolver {
   bool find_choices_within(const Panel& panel, Cost budget);
   // For a few errors: sets of samples to branch from, of which every choice within the budget holds one.
   std::span<const Trial> first_branches(const Panel& panel, Cost budget);
-  void branch_from(Signs signs, std::span<const int> missed);
+  void branch_from(std::span<const int> missed);
   // More than the budget if no plane within it leaves this gap. Otherwise a guess at the cost, which is the better the
   // smaller `least_gain` is.
-  Cost bisect(const Panel& panel, Cost budget, Cost least_gain, double gap = 0);
+  Cost guess_cost(const Panel& panel, Cost budget, Cost least_gain, double gap = 0);
   bool may_fit(const Panel& panel, Cost budget, double gap = 0) {
-    return bisect(panel, budget, budget + 1, gap) <= budget;
+    return guess_cost(panel, budget, budget + 1, gap) <= budget;
   }
+  // It lasts until the next call.
+  PlaneSearch plane_search(const Panel& panel, Cost budget, double gap);
+  Cost visit(const Word* missed) override;
+  bool is_covered(const Word* missed) override;
+  void check() override { team_->check(); }
   // Returns the samples that refute the panel as it stands, if any do.
-  std::optional<Support> branch(Signs signs, Cost spent);
+  std::optional<Support> branch(Cost spent);
   [[nodiscard]] bool comes_first(const Panel& a, const Panel& b) const;
   Plane refit(const Panel& panel);
 
@@ -72,11 +77,15 @@ class PanelSolver {
     bool is_exact = false;
   };
   std::map<std::pair<std::array<int, kMaxSize>, Signs>, KnownCost> subset_costs_;
+  Signs signs_ = 0;
   Cost budget_ = 0;
   std::array<Trial, 1 << kMaxBranching> covers_{};
   std::vector<int> left_out_;
   std::vector<char> pinned_;  // samples that this branch keeps, since an earlier one tried leaving them out
   std::set<std::vector<int>> choices_;
+  std::size_t sample_words_;   // in a bit set of samples
+  std::vector<Word> visited_;  // sets of samples that have been branched from, end to end
+  std::array<SignedGene, kMaxSize> genes_{};
   Buffer<float> score_scratch_;
   Buffer<Word> mark_scratch_;
 };
