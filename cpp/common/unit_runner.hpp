@@ -26,19 +26,30 @@ class UnitRunner {
     return chosen;
   }
 
-  // Calls search(number, thread, covered) for each unit. It returns the unit's count of panels, and may add to
-  // `covered` as it goes, up to the unit's `panels`.
-  template <class Panel, class Search>
-  void run(std::span<const int> numbers, Findings<Panel>& findings, Team& team, Search search) {
-    team.for_each(numbers.size(), [&](std::size_t index, int thread) {
-      const int number = numbers[index];
+  // Calls search(units, thread, covered) with a range of unit numbers. It returns each unit's count of panels, and may
+  // add to `covered` as it goes, up to the units' `panels`. A range holds one unit, and each next in `numbers` for
+  // which continues(the unit before, the unit) holds.
+  template <class Panel, class Search, class Continues>
+  void run(std::span<const int> numbers, Findings<Panel>& findings, Team& team, Search search, Continues continues) {
+    std::vector<Range> batches;
+    for (const int number : numbers) {
+      if (batches.empty() || batches.back().end != number || !continues(units_[number - 1], units_[number]))
+        batches.push_back({number, number});
+      ++batches.back().end;
+    }
+    team.for_each(batches.size(), [&](std::size_t index, int thread) {
+      const Range batch = batches[index];
       std::atomic<double>& covered = in_progress_[thread % kMaxCounters].value;
       const auto began = std::chrono::steady_clock::now();
-      const std::int64_t count = search(number, thread, covered);
+      const std::vector<std::int64_t> counts = search(batch, thread, covered);
       const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - began;
-      findings.finish({.unit = number, .count = count, .seconds = seconds.count()});
       covered = 0;
-      finished_panels_ += units_[number].panels;
+      for (int number = batch.begin; number < batch.end; ++number) {
+        findings.finish({.unit = number,
+                         .count = counts[number - batch.begin],
+                         .seconds = seconds.count() / (batch.end - batch.begin)});
+        finished_panels_ += units_[number].panels;
+      }
     });
   }
 

@@ -20,10 +20,11 @@ void EffectScan::run(std::span<const int> numbers, Team& team, bool /*streaming*
     const std::vector<int> of_size = runner_.of_size(numbers, size);
     if (of_size.empty()) continue;
     for (; seeded_ < size; ++seeded_) searcher(0, team).seed(seeded_ + 1, team);
-    runner_.run(of_size, findings_, team, [&](int number, int thread, std::atomic<double>&) {
-      searcher(thread, team).search(runner_.units()[number], team);
-      return 0;
-    });
+    const auto search = [&](Range units, int thread, std::atomic<double>&) {
+      searcher(thread, team).search(runner_.units()[units.begin], team);
+      return std::vector<std::int64_t>{0};
+    };
+    runner_.run(of_size, findings_, team, search, [](const auto&, const auto&) { return false; });
   }
 }
 

@@ -40,10 +40,10 @@ std::vector<int> MarginScan::order() const {
 
 auto MarginScan::searcher(const Stage& stage, std::span<const Unit> units, Team& team, bool streaming) {
   return [this, stage, units, &team, streaming, enumerators = std::vector<std::unique_ptr<Enumerator>>(team.threads())](
-             int number, int thread, std::atomic<double>& covered) mutable {
+             Range numbers, int thread, std::atomic<double>& covered) mutable {
     std::unique_ptr<Enumerator>& enumerator = enumerators[thread];
     if (!enumerator) enumerator = std::make_unique<Enumerator>(study_, *kernel_, stage, findings_, team, streaming);
-    return enumerator->run_unit(units[number], number, covered);
+    return enumerator->run_units(units.subspan(numbers.begin, numbers.end - numbers.begin), numbers.begin, covered);
   };
 }
 
@@ -57,8 +57,22 @@ void MarginScan::run(std::span<const int> numbers, Team& team, bool streaming) {
       sieves_[smaller].reset();
     }
     if (size > study_.required() + 2) tables_[0].reset();
-    runner_.run(of_size, findings_, team, searcher(prepare(size, team), runner_.units(), team, streaming));
+    const Stage stage = prepare(size, team);
+    // The triples of a strong anchor are split between units, each of which would repeat much of the anchor's joins. So
+    // they run as one, except for the first few anchors, which may take so long that the threads must share them.
+    const bool has_joins = size - study_.required() == 3 && !study_.allows_many_errors(budget_for(size));
+    const int first_whole = study_.free().begin + (team.threads() > 1 ? 2 * team.threads() : 1);
+    runner_.run(of_size, findings_, team, searcher(stage, runner_.units(), team, streaming),
+                [&](const Unit& before, const Unit& unit) {
+                  return has_joins && before.size == size && before.first.begin == unit.first.begin &&
+                         unit.first.begin >= first_whole;
+                });
   }
+}
+
+// A scan that counts keeps its whole budget, however high the cutoff stands.
+Cost MarginScan::budget_for(int size) const {
+  return study_.options().prunes() ? findings_.cutoff(size).cost : study_.budget();
 }
 
 Stage MarginScan::prepare(int size, Team& team) {
@@ -71,8 +85,7 @@ Stage MarginScan::prepare(int size, Team& team) {
       tables = plain_tables(study_, *kernel_, is_deep ? study_.options().max_size - study_.required() : 2, team);
     sieve = std::make_unique<Sieve>(study_, *kernel_, free_genes, tables);
     if (study_.options().prunes() && free_genes > 1) warm_up(size, *sieve, team);
-    // A scan that counts keeps its whole budget, however high the cutoff stands.
-    const Cost budget = study_.options().prunes() ? findings_.cutoff(size).cost : study_.budget();
+    const Cost budget = budget_for(size);
     if (size > 1 && study_.allows_many_errors(budget)) study_.fill_levels(study_.positions(), team);
     CompletionFinder finder(study_, *kernel_, team);
     subsets_[size] = std::make_unique<Subsets>(study_, *tables, free_genes, study_.positions(), budget, finder);
@@ -112,7 +125,7 @@ void MarginScan::warm_up(int size, Sieve& sieve, Team& team) {
                            units, team, false);
     team.for_each(units.size(), [&](std::size_t number, int thread) {
       std::atomic<double> unreported = 0;
-      search(static_cast<int>(number), thread, unreported);
+      search({static_cast<int>(number), static_cast<int>(number) + 1}, thread, unreported);
     });
     note_ranked(size);
   }

@@ -40,10 +40,11 @@ class MarginScan {
   [[nodiscard]] std::vector<Panel> best(Team& team) const;
 
  private:
+  [[nodiscard]] Cost budget_for(int size) const;
   Stage prepare(int size, Team& team);
   void warm_up(int size, Sieve& sieve, Team& team);
   void note_ranked(int size);
-  // A function that searches a unit, with an Enumerator for each thread.
+  // A function that searches a range of units, with an Enumerator for each thread.
   auto searcher(const Stage& stage, std::span<const Unit> units, Team& team, bool streaming);
 
   const Kernel* kernel_;

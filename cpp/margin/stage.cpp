@@ -15,7 +15,8 @@ std::shared_ptr<const Tables> plain_tables(const Study& study, const Kernel& ker
   std::vector<Duel> duels = choose_duels(study, for_joins || study.budget() > 0 ? kMaxDuels : kBlockBits);
   if (for_joins && study.positions() > study.free().begin + kWordBits) {
     duels = learn_duel_order(study, kernel, *build(duels, false), free_genes, team);
-    duels.resize(std::min<std::size_t>(duels.size(), kMaxDuels / 2));
+    // With errors, each join may use only the duels between the samples that it does not excuse.
+    if (study.most_errors(study.budget()) < 2) duels.resize(std::min<std::size_t>(duels.size(), kMaxDuels / 2));
   }
   return build(duels, for_joins);
 }

@@ -147,7 +147,11 @@ void CandidateFilter::pass_branching() {
     const std::span<const Verdict> verdicts = screen(trials_, size_, witnesses_.data());
     for (std::size_t at = 0; at < trials_.size(); ++at) {
       Branching& owner = branching_[owners_[at]];
-      if (verdicts[at] != Verdict::refuted && !std::exchange(owner.passed, true)) passed_.push_back(owner.candidate);
+      if (verdicts[at] == Verdict::refuted || std::exchange(owner.passed, true)) continue;
+      const bool is_perfect = verdicts[at] == Verdict::separates && trials_[at].left_out_count == 0;
+      passed_.push_back({.positions = owner.candidate.positions,
+                         .budget = is_perfect ? 0 : owner.candidate.budget,
+                         .separates = is_perfect});
     }
     for (std::size_t at = 0; at < trials_.size(); ++at) {
       if (!branching_[owners_[at]].passed) branch(trials_[at], witnesses_[at], owners_[at]);

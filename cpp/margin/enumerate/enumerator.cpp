@@ -38,10 +38,11 @@ Enumerator::Enumerator(const Study& study, const Kernel& kernel, const Stage& st
   sets_ = Buffer<Word>(std::size_t{4} * words_for(study.positions()), 0);
 }
 
-std::int64_t Enumerator::run_unit(const Unit& unit, int number, std::atomic<double>& covered) {
-  unit_ = &unit;
+std::vector<std::int64_t> Enumerator::run_units(std::span<const Unit> units, int first_number,
+                                                std::atomic<double>& covered) {
+  second_ = {units.front().second.begin, units.back().second.end};
   covered_ = &covered;
-  collector_.begin(number);
+  collector_.begin(units, first_number);
   const std::shared_ptr<const Tables> tables = stage_.sieve->tables_for(collector_.cutoff());
   allowed_[0].assign(tables->useful(), tables->useful() + words_for(study_->positions()));
   stage_.subsets->singles().remove_perfect_from(allowed_[0]);
@@ -52,7 +53,7 @@ std::int64_t Enumerator::run_unit(const Unit& unit, int number, std::atomic<doub
       const Candidate candidate = {.positions = required.positions, .budget = budget, .separates = false};
       collector_.receive(std::span(&candidate, 1));
     } else if (budget >= 0) {
-      descend(required, 0, unit.first, budget);
+      descend(required, 0, units.front().first, budget);
     }
   }
   filter_.flush();
@@ -61,7 +62,7 @@ std::int64_t Enumerator::run_unit(const Unit& unit, int number, std::atomic<doub
 
 void Enumerator::descend(const Prefix& prefix, int depth, Range range, Cost budget) {
   const int remaining = free_genes_ - depth;
-  const Range next = depth == 0 ? unit_->second : Range{0, stage_.end};
+  const Range next = depth == 0 ? second_ : Range{0, stage_.end};
   if (remaining == 1) {
     sift_for_last(prefix, depth, range, budget);
     return;

@@ -17,8 +17,9 @@ class Enumerator final : PairSink {
   Enumerator(const Study& study, const Kernel& kernel, const Stage& stage, Findings& findings, Team& team,
              bool streaming);
 
-  // Returns how many panels the unit holds, if the scan counts. `covered` follows the signed panels looked at so far.
-  std::int64_t run_unit(const Unit& unit, int number, std::atomic<double>& covered);
+  // The units are numbered from `first_number`, have the same first range, and their second ranges follow one another.
+  // Returns how many panels each holds, if the scan counts. `covered` follows the signed panels looked at so far.
+  std::vector<std::int64_t> run_units(std::span<const Unit> units, int first_number, std::atomic<double>& covered);
 
  private:
   // The join under way.
@@ -73,7 +74,7 @@ class Enumerator final : PairSink {
   PanelCollector collector_;
   CandidateFilter filter_;
 
-  const Unit* unit_ = nullptr;
+  Range second_{};
   std::atomic<double>* covered_ = nullptr;
   Joining joining_{};
   JoinTally tally_{};

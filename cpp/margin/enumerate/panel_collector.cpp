@@ -17,14 +17,21 @@ PanelCollector::PanelCollector(const Study& study, const Kernel& kernel, const S
       solver_(study, kernel, team, &stage.sieve->plain()),
       screener_(study, kernel, team, {}) {}
 
-void PanelCollector::begin(int unit) {
-  unit_ = unit;
-  count_ = 0;
+void PanelCollector::begin(std::span<const Unit> units, int first_number) {
+  units_ = units;
+  first_number_ = first_number;
+  counts_.assign(units.size(), 0);
 }
 
-std::int64_t PanelCollector::end() {
+int PanelCollector::unit_of(std::span<const int> positions) const {
+  int index = 0;
+  for (const Unit& unit : units_.subspan(1)) index += positions[study_->required() + 1] >= unit.second.begin ? 1 : 0;
+  return index;
+}
+
+std::vector<std::int64_t> PanelCollector::end() {
   if (!outgoing_.empty()) findings_->queue(outgoing_, *team_, streaming_);
-  return count_;
+  return counts_;
 }
 
 void PanelCollector::receive(std::span<const Candidate> candidates) {
@@ -36,7 +43,8 @@ void PanelCollector::receive(std::span<const Candidate> candidates) {
     if (candidate.separates && trusts_screen) {
       std::ranges::copy(candidate.positions, proved_.emplace_back().positions);
     } else {
-      count_ += solve_and_keep(candidate.positions, cutoff().within(candidate.budget)) ? 1 : 0;
+      counts_[unit_of(candidate.positions)] +=
+          solve_and_keep(candidate.positions, cutoff().within(candidate.budget)) ? 1 : 0;
     }
   }
   if (stage_.size == kMaxSize) drop_those_with_perfect_triples();
@@ -75,7 +83,11 @@ void PanelCollector::drop_those_with_perfect_triples() {
 
 // Counts the proved panels, and then keeps only those whose margin may be wide enough for the table.
 void PanelCollector::count_and_thin_out() {
-  count_ += std::ssize(proved_);
+  if (units_.size() == 1) {
+    counts_[0] += std::ssize(proved_);
+  } else {
+    for (const Trial& trial : proved_) ++counts_[unit_of(trial.positions)];
+  }
   if (study_->options().top == 0) proved_.clear();
   const Cutoff needed = ranking_cutoff();
   if (needed.cost > 0 || needed.gap == 0) return;
@@ -92,9 +104,11 @@ void PanelCollector::count_and_thin_out() {
 bool PanelCollector::solve_and_keep(const Positions& positions, Cutoff cutoff) {
   const std::span genes = std::span(positions).first(stage_.size);
   if (!stage_.ranked->empty() && stage_.ranked->contains(solver_.columns_at(genes))) return false;
-  std::optional<Panel> panel = solver_.listed(genes, cutoff);
-  if (!panel || !belongs_here(panel->missed)) return false;
-  panel->unit = unit_;
+  // A panel that costs more than any in the table is only counted, so its plane is not needed.
+  const Cost dearest_kept = study_->options().top == 0 ? -1 : ranking_cutoff().cost;
+  std::optional<Panel> panel = solver_.solved(genes, cutoff, dearest_kept);
+  if (!panel || !belongs_here(panel->missed) || !solver_.is_listed(*panel)) return false;
+  panel->unit = first_number_ + unit_of(genes);
   if (!study_->options().top) {
     constexpr std::size_t kBatch = 4096;
     solver_.count_loo_errors(*panel);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "margin/enumerate/error_partition.hpp"
+#include "margin/plan.hpp"
 #include "margin/stage.hpp"
 
 namespace fewgenes::margin {
@@ -15,15 +16,15 @@ class PanelCollector {
   PanelCollector(const Study& study, const Kernel& kernel, const Stage& stage, CompletionFinder& finder,
                  Findings& findings, Team& team, bool streaming);
 
-  void begin(int unit);
+  void begin(std::span<const Unit> units, int first_number);
   // From now on, keep only the panels that belong to this choice of excused parts. Null ends that restriction.
   void set_excused(const ErrorPartition* partition, const ExcusedParts* excused) {
     partition_ = partition;
     excused_ = excused;
   }
   void receive(std::span<const Candidate> candidates);
-  // Returns the unit's count.
-  std::int64_t end();
+  // Returns the units' counts.
+  std::vector<std::int64_t> end();
 
   // What a candidate must reach: to be ranked or, in a scan that counts, to be counted.
   Cutoff cutoff() { return study_->options().prunes() ? ranking_cutoff() : Cutoff{.cost = study_->budget(), .gap = 0}; }
@@ -43,6 +44,8 @@ class PanelCollector {
   bool holds_perfect_pair(const Candidate& candidate);
   void drop_those_with_perfect_triples();
   void count_and_thin_out();
+  // The index, among the units under way, of the one that holds the panel.
+  [[nodiscard]] int unit_of(std::span<const int> positions) const;
   bool solve_and_keep(const Positions& positions, Cutoff cutoff);
 
   const Study* study_;
@@ -56,10 +59,11 @@ class PanelCollector {
 
   std::uint64_t version_ = 0;
   Cutoff cutoff_;
-  int unit_ = 0;
+  std::span<const Unit> units_;
+  int first_number_ = 0;
   const ErrorPartition* partition_ = nullptr;
   const ExcusedParts* excused_ = nullptr;
-  std::int64_t count_ = 0;
+  std::vector<std::int64_t> counts_;
   std::vector<Trial> proved_;  // minimal panels that the screen has proved to separate
   std::vector<Trial> triples_;
   std::vector<Panel> outgoing_;

@@ -93,6 +93,11 @@ const Completions& Subsets::partners(int position, Cost budget, CompletionFinder
   if (known != nullptr) return *known;
   auto found = std::make_unique<Completions>(
       finder.find(*tables_, position, allowed_.data(), end_, singles_.limit(position, limit(budget))));
+  // Most genes have none, and one shared list stays in the cache.
+  if (found->is_empty()) {
+    partners_[position].store(&none_, std::memory_order_release);
+    return none_;
+  }
   const std::scoped_lock lock(mutex_);
   partners_[position].store(found.get(), std::memory_order_release);
   return *owned_.emplace_back(std::move(found));

@@ -26,6 +26,7 @@ class Completions {
   [[nodiscard]] bool is_in_perfect_set(int position) const {
     return !perfect_set_.empty() && has_bit(perfect_set_.data(), position);
   }
+  [[nodiscard]] bool is_empty() const { return listed_.empty() && !has_perfect_; }
   // Whether some make no error.
   [[nodiscard]] bool has_perfect() const { return has_perfect_; }
   void remove_perfect_from(std::vector<Word>& allowed) const;

@@ -59,6 +59,13 @@ class Joiner {
   static constexpr int kLargestPool = 250;
   static constexpr int kBatch = 256;
 
+  // One word of a rival's partners in the block.
+  struct PartnerWord {
+    Word bits;
+    int word;
+    int rival;  // its place
+  };
+
   void narrow(const Word* open, int position, Word* narrowed) const {
     for (int word = 0; word < tables_.duels.words; word += kVectorWords) {
       store(narrowed + word, load<Bits>(open + word) & load<Bits>(losses_of(tables_, position) + word));
@@ -201,34 +208,57 @@ class Joiner {
     keep_matched([&](int place, const Bits& partners) { return second_.partners(patterns[place], partners); });
   }
 
+  // A rival has few partners, so a plain loop over their bits would mostly mispredict its branches. Instead, every word
+  // that is not zero goes into a list. Each round takes the lowest bit of each, and keeps the words with bits left.
   void extract() {
-    int extracted = 0;
-    const int* const block = peel_.genes + base_;
-    const int* const originals = join_.originals;
-    const Word* const further = further_patterns();
+    int count = 0;
     for (int at = 0; at < matched_count_; ++at) {
       // A rival that is itself in the block pairs only with those before it.
       const int own_index = peel_.mixed ? matched_[at] - base_ : kVectorBits;
-      const int place = peel_.rivals[matched_[at]];
-      const int member = position_at(place);
       Bits partners = partners_[at];
-      if (own_index < kVectorBits) partners &= ~Word{0} >> (kWordBits - 1 - (own_index / kVectorWords));
-      const Word also_lost = picked_count_ > duel_count_ ? further[place] : 0;
-      int count = pair_count_;
-      for_each_bit(partners, [&](int word, int bit) {
-        const int index = (bit * kVectorWords) + word;
-        const int partner = position_at(block[index]);
-        pairs_[count] = {.first = lesser(member, partner), .second = greater(member, partner)};
-        const int is_pair =
-            static_cast<int>(index < own_index) & static_cast<int>(originals[partner] != originals[member]);
-        count += is_pair & static_cast<int>((also_lost & further[block[index]]) == 0);
-        extracted += is_pair;
-      });
-      pair_count_ = count;
-      if (count >= kBatch) check_pairs();
+      if (own_index < kVectorBits) {
+        const Bits earlier = (own_index + kVectorWords - 1 - lane_numbers<Bits>()) / kVectorWords;
+        partners &= earlier < kWordBits ? ((Bits{} + 1) << (earlier % kWordBits)) - 1 : ~Bits{};
+      }
+      for (int word = 0; word < kVectorWords; ++word) {
+        waiting_[count] = {.bits = partners[word], .word = word, .rival = peel_.rivals[matched_[at]]};
+        count += partners[word] != 0 ? 1 : 0;
+      }
     }
+    while (count > 0) {
+      int kept = 0;
+      for (int first = 0; first < count; first += kBatch)
+        kept = take_lowest_bits({first, lesser(first + kBatch, count)}, kept);
+      count = kept;
+    }
+  }
+
+  // Moves the words that have bits left to `kept` and on, and returns where they end.
+  int take_lowest_bits(Range words, int kept) {
+    const int* const block = peel_.genes + base_;
+    const int* const originals = join_.originals;
+    const Word* const further = further_patterns();
+    const Word in_use = picked_count_ > duel_count_ ? ~Word{0} : 0;
+    int count = pair_count_;
+    int extracted = 0;
+    for (int at = words.begin; at < words.end; ++at) {
+      PartnerWord entry = waiting_[at];
+      const int place = block[(lowest_bit(entry.bits) * kVectorWords) + entry.word];
+      const int member = position_at(entry.rival);
+      const int partner = position_at(place);
+      pairs_[count] = {.first = lesser(member, partner), .second = greater(member, partner)};
+      const int is_pair = static_cast<int>(originals[partner] != originals[member]);
+      count += is_pair & static_cast<int>((further[entry.rival] & further[place] & in_use) == 0);
+      extracted += is_pair;
+      entry.bits &= entry.bits - 1;
+      waiting_[kept] = entry;
+      kept += entry.bits != 0 ? 1 : 0;
+    }
+    pair_count_ = count;
+    if (count >= kBatch) check_pairs();
     effort_.pairs += extracted;
     spend_on_pairs(20.0 * extracted);
+    return kept;
   }
 
   void check_pairs() {
@@ -305,8 +335,9 @@ class Joiner {
   alignas(kVectorBytes) Word common_[kMaxDuels / kWordBits];  // the duels that are open with every anchor
   int matched_[kBatch + kLanes];
   int matched_count_ = 0;
-  PositionPair pairs_[kBatch + kVectorBits];
-  PositionPair winning_pairs_[kBatch + kVectorBits];
+  PositionPair pairs_[2 * kBatch];
+  PositionPair winning_pairs_[2 * kBatch];
+  PartnerWord waiting_[(kBatch * kVectorWords) + 1];
   int pair_count_ = 0;
   int duels_[Lookup::kBits + kMaxFurtherDuels];
   int duel_count_ = 0;

@@ -29,6 +29,7 @@ class Support {
     }
     return shared;
   }
+  [[nodiscard]] bool empty() const { return count_ == 0; }
   [[nodiscard]] const int* begin() const { return samples_.data(); }
   [[nodiscard]] const int* end() const { return begin() + count_; }
 

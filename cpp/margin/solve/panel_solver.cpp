@@ -65,12 +65,17 @@ std::optional<Cost> PanelSolver::cost(std::span<const int> positions, Cost budge
   return find_choices(panel_at(positions), budget) ? std::optional(budget_) : std::nullopt;
 }
 
-std::optional<Panel> PanelSolver::listed(std::span<const int> positions, Cutoff cutoff) {
+std::optional<Panel> PanelSolver::solved(std::span<const int> positions, Cutoff cutoff, Cost dearest_with_plane) {
   Panel panel = panel_at(positions);
   if (study_->allows_many_errors(cutoff.cost) && !may_reach(panel, cutoff)) return std::nullopt;
-  if (!fit(panel, cutoff.cost) || (panel.cost == cutoff.cost && 2 * panel.plane.margin < cutoff.gap))
-    return std::nullopt;
-  if (!beats_subsets(panel) || is_beaten_by_other_signs(panel)) return std::nullopt;
+  if (!find_choices(panel, cutoff.cost)) return std::nullopt;
+  if (budget_ > dearest_with_plane && choices_.size() == 1 && cutoff.gap == 0 && study_->options().minimal) {
+    panel.cost = budget_;
+    panel.missed = *choices_.begin();
+    return panel;
+  }
+  choose_widest(panel);
+  if (panel.cost == cutoff.cost && 2 * panel.plane.margin < cutoff.gap) return std::nullopt;
   return panel;
 }
 
@@ -114,12 +119,15 @@ Signs PanelSolver::rival_signs(const Panel& panel) const {
   return mask;
 }
 
-bool PanelSolver::is_beaten_by_other_signs(const Panel& panel) {
+bool PanelSolver::is_beaten_by_other_signs(Panel& panel) {
+  Panel rival;
+  rival.size = panel.size;
+  rival.columns = panel.columns;
   return any_flips(rival_signs(panel), [&](Signs flips) {
-    if (flips == 0) return false;
-    Panel rival = panel;
-    rival.signs ^= flips;
-    return fit(rival, panel.cost) && comes_first(rival, panel);
+    rival.signs = panel.signs ^ flips;
+    if (flips == 0 || !fit(rival, panel.cost)) return false;
+    if (panel.plane.support.empty()) fit(panel, panel.cost);
+    return comes_first(rival, panel);
   });
 }
 
@@ -148,6 +156,11 @@ bool PanelSolver::comes_first(const Panel& a, const Panel& b) const {
 
 bool PanelSolver::fit(Panel& panel, Cost budget) {
   if (!find_choices(panel, budget)) return false;
+  choose_widest(panel);
+  return true;
+}
+
+void PanelSolver::choose_widest(Panel& panel) {
   panel.cost = budget_;
   Panel trial = panel;
   for (const std::vector<int>& missed : choices_) {
@@ -159,7 +172,6 @@ bool PanelSolver::fit(Panel& panel, Cost budget) {
     trial.missed = missed;
     if (&missed == &*choices_.begin() || comes_first(trial, panel)) panel = trial;
   }
-  return true;
 }
 
 std::span<const Trial> PanelSolver::first_branches(const Panel& panel, Cost budget) {

@@ -22,9 +22,17 @@ class PanelSolver final : MissedSink, StopCheck {
   // What the signed panel at these positions costs, if that is within the budget.
   std::optional<Cost> cost(std::span<const int> positions, Cost budget);
 
-  // The panel, if it reaches the cutoff, beats its subsets, and is at its best with these signs. So of all the signed
-  // forms of a panel, at most one is listed.
-  std::optional<Panel> listed(std::span<const int> positions, Cutoff cutoff);
+  // The panel, if it reaches the cutoff. Its plane may be left out if it costs more than `dearest_with_plane`.
+  std::optional<Panel> solved(std::span<const int> positions, Cutoff cutoff, Cost dearest_with_plane);
+
+  // Whether a solved panel beats its subsets, and is at its best with these signs. So of all the signed forms of a
+  // panel, at most one is listed.
+  bool is_listed(Panel& panel) { return beats_subsets(panel) && !is_beaten_by_other_signs(panel); }
+
+  std::optional<Panel> listed(std::span<const int> positions, Cutoff cutoff) {
+    std::optional<Panel> panel = solved(positions, cutoff, cutoff.cost);
+    return panel && is_listed(*panel) ? panel : std::nullopt;
+  }
 
   [[nodiscard]] std::array<int, kMaxSize> columns_at(std::span<const int> positions) const {
     return panel_at(positions).columns;
@@ -40,10 +48,12 @@ class PanelSolver final : MissedSink, StopCheck {
   // The least cost of a subset, or some cost above the budget if that is more.
   Cost subset_cost(const Panel& subset, Cost budget);
   bool beats_subsets(const Panel& panel);
-  bool is_beaten_by_other_signs(const Panel& panel);
+  bool is_beaten_by_other_signs(Panel& panel);
 
   // Gives the panel its least cost within the budget and the widest plane at that cost, or returns false.
   bool fit(Panel& panel, Cost budget);
+  // The second half of that, once the choices are found.
+  void choose_widest(Panel& panel);
   // Fills `choices_` with the cheapest sets of samples to leave out, and lowers `budget_` to their cost.
   bool find_choices(const Panel& panel, Cost budget);
   bool find_choices_within(const Panel& panel, Cost budget);
