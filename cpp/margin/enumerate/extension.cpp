@@ -61,13 +61,15 @@ class Extender {
 
 void extend_best_panels(Study& study, const Kernel& kernel, const Tables& tables, int size, Findings& findings,
                         Team& team) {
-  constexpr std::size_t kMostSeeds = 200;
+  constexpr int kFewestSeeds = 16;
+  constexpr int kMostSeeds = 200;
   constexpr Cost kSteps = 12;
   std::vector<Panel> seeds = findings.best();
   std::erase_if(seeds, [&](const Panel& seed) { return seed.size != size - 1; });
   // Where many smaller panels make no error, so will many of this size, and the scan finds those quickly.
   if (seeds.empty() || seeds.back().cost == 0) return;
-  seeds.resize(std::min(seeds.size(), kMostSeeds));
+  // Among few genes, many seeds would between them try much of the scan, and do so at each step.
+  seeds.resize(std::min<std::size_t>(seeds.size(), std::clamp(study.positions() / 4, kFewestSeeds, kMostSeeds)));
   const Cost dearest = seeds.back().cost;
   const Cost step = std::max(dearest / kSteps, study.cheapest_error());
   std::vector<std::unique_ptr<Extender>> extenders(team.threads());

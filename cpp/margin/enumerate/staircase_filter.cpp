@@ -73,7 +73,6 @@ Staircase StaircaseFilter::lay_out(int anchor, Cost budget, int bands, Steps& st
   return {.steps = steps.steps.data(),
           .step_count = static_cast<int>(steps.steps.size()),
           .samples = steps.samples.data() + skipped,
-          .bands = bands,
           .positive_cost = static_cast<std::uint16_t>(positives_are_cheap ? cheap_cost_ : dear_cost_),
           .negative_cost = static_cast<std::uint16_t>(positives_are_cheap ? dear_cost_ : cheap_cost_),
           .budget = static_cast<std::uint16_t>(study_->most_errors(budget * cheap_cost_))};
@@ -81,34 +80,49 @@ Staircase StaircaseFilter::lay_out(int anchor, Cost budget, int bands, Steps& st
 
 void StaircaseFilter::sift(std::span<Anchor> anchors, std::span<const int> partners) {
   std::array<Staircase, kAnchors> staircases{};
-  for (std::size_t at = 0; at < anchors.size(); ++at) {
-    staircases[at] = lay_out(anchors[at].position, anchors[at].budget, coarse_bands_, steps_[at]);
-    anchors[at].survivors.clear();
-  }
-  std::size_t survivors = 0;
+  for (Anchor& anchor : anchors) anchor.survivors.clear();
   kept_.resize(std::max(kept_.size(), partners.size()));
-  tiles_.pack(*kernel_, study_->levels().ranks(), partners, [&](const Tiles& tiles) {
-    team_->check();
-    for (std::size_t at = 0; at < anchors.size(); ++at) {
-      const int count = kernel_->keep_affordable(staircases[at], tiles, kept_.data());
-      anchors[at].survivors.insert(anchors[at].survivors.end(), kept_.begin(), kept_.begin() + count);
-      survivors += count;
-    }
-  });
-  adapt_to(survivors, anchors.size() * partners.size());
+  // What held for the anchors of another part of the scan says little about these.
+  const int first = anchors.empty() ? last_first_ : anchors.front().position;
+  if (std::abs(first - std::exchange(last_first_, first)) > 2 * std::ssize(steps_)) {
+    for (Coarseness& each : coarseness_) each.batches_to_wait = 0;
+  }
+  // Each change of bands lays the anchors out again, so a part must be long, and so must a batch.
+  constexpr int kShortest = 1024;
+  const int length = std::max((study_->positions() / kParts) + 1, kShortest);
+  for (int laid_out = 0; !partners.empty();) {
+    const int index = partners.front() / length;
+    const int end = std::min((index + 1) * length, partners.front() + (2 * kShortest));
+    const std::span batch(partners.begin(), std::ranges::lower_bound(partners, end));
+    partners = partners.subspan(batch.size());
+    const int bands = coarseness_[index].bands;
+    for (std::size_t at = 0; at < anchors.size() && bands != laid_out; ++at)
+      staircases[at] = lay_out(anchors[at].position, anchors[at].budget, bands, steps_[at]);
+    laid_out = bands;
+    std::size_t survivors = 0;
+    tiles_.pack(*kernel_, study_->levels().ranks(), batch, bands, [&](const Tiles& tiles) {
+      team_->check();
+      for (std::size_t at = 0; at < anchors.size(); ++at) {
+        const int count = kernel_->keep_affordable(staircases[at], tiles, kept_.data());
+        anchors[at].survivors.insert(anchors[at].survivors.end(), kept_.begin(), kept_.begin() + count);
+        survivors += count;
+      }
+    });
+    coarseness_[index].adapt_to(survivors, anchors.size() * batch.size());
+  }
 }
 
-// A further band costs as much as the finer tests of a few pairs in a hundred, and removes most survivors. One band
-// too few can let half the pairs through, so after adding one it waits before it tries without.
-void StaircaseFilter::adapt_to(std::size_t survivors, std::size_t pairs) {
+// Two more bands cost as much as the finer tests of one pair in six, and remove most survivors. Two
+// too few can let half the pairs through, so after adding them it waits before it tries without.
+void StaircaseFilter::Coarseness::adapt_to(std::size_t survivors, std::size_t pairs) {
   constexpr int kPatience = 24;
-  if (survivors * 16 > pairs) {
-    coarse_bands_ = std::min(coarse_bands_ + 1, kMostCoarseBands);
-    sifts_to_wait_ = kPatience;
-  } else if (sifts_to_wait_ > 0) {
-    --sifts_to_wait_;
-  } else if (survivors * 100 < pairs) {
-    coarse_bands_ = std::max(coarse_bands_ - 1, kFewestBands);
+  if (survivors * 6 > pairs) {
+    bands = std::min(bands + 2, kMostCoarseBands);
+    batches_to_wait = kPatience;
+  } else if (batches_to_wait > 0) {
+    --batches_to_wait;
+  } else if (survivors * 60 < pairs) {
+    bands = std::max(bands - 2, kFewestBands);
   }
 }
 
@@ -118,7 +132,7 @@ std::span<int> StaircaseFilter::thin(int anchor, Cost budget, std::span<int> par
     if (partners.size() < kFewest) break;
     const Staircase staircase = lay_out(anchor, budget, bands, steps_[0]);
     int count = 0;
-    tiles_.pack(*kernel_, study_->levels().ranks(), partners, [&](const Tiles& tiles) {
+    tiles_.pack(*kernel_, study_->levels().ranks(), partners, bands, [&](const Tiles& tiles) {
       team_->check();
       count += kernel_->keep_affordable(staircase, tiles, partners.data() + count);
     });

@@ -22,27 +22,36 @@ class TileSpace {
  public:
   explicit TileSpace(int stride)
       : stride_(stride),
-        capacity_(std::max(kBytes / stride / kWidestTile, 2) * kWidestTile),
-        bytes_(static_cast<std::size_t>(capacity_) * stride) {}
+        bytes_(std::size_t{1} * capacity(1) * stride),
+        codes_(std::size_t{kMostCoarseBands / 2} * capacity(1) * stride) {}
 
   // Packs the rows of as many positions at a time as fit, and calls visit(tiles) each time.
   template <class Visit>
-  void pack(const Kernel& kernel, const signed char* rows, std::span<const int> positions, Visit visit) {
-    for (int first = 0; first < std::ssize(positions); first += capacity_) {
+  void pack(const Kernel& kernel, const signed char* rows, std::span<const int> positions, int bands, Visit visit) {
+    const int most = capacity(bands <= kMostCoarseBands ? bands / 2 : 1);
+    for (int first = 0; first < std::ssize(positions); first += most) {
       const Tiles tiles = {.positions = &positions[first],
-                           .count = std::min(capacity_, static_cast<int>(positions.size()) - first),
+                           .count = std::min(most, static_cast<int>(positions.size()) - first),
                            .stride = stride_,
-                           .bytes = bytes_.data()};
+                           .bands = bands,
+                           .bytes = bytes_.data(),
+                           .codes = codes_.data()};
       kernel.pack(rows, tiles);
       visit(tiles);
     }
   }
 
  private:
-  static constexpr int kBytes = 160'000;
+  // In genes, if each has this many bytes for a sample.
+  [[nodiscard]] int capacity(int bytes) const {
+    constexpr int kBytes = 200'000;
+    const int multiple = (bytes == 1 ? 4 : 2) * kWidestTile;
+    return std::max(kBytes / bytes / stride_ / multiple, 1) * multiple;
+  }
+
   int stride_;
-  int capacity_;
   Buffer<signed char> bytes_;
+  Buffer<unsigned char> codes_;
 };
 
 class StaircaseFilter {
@@ -71,8 +80,17 @@ class StaircaseFilter {
     std::vector<int> samples;
   };
 
+  // How many bands the coarse test uses for one part of the partners. Weaker partners need fewer.
+  struct Coarseness {
+    int bands = kMostCoarseBands;
+    int batches_to_wait = 0;
+
+    void adapt_to(std::size_t survivors, std::size_t pairs);
+  };
+
+  static constexpr int kParts = 6;
+
   Staircase lay_out(int anchor, Cost budget, int bands, Steps& steps) const;
-  void adapt_to(std::size_t survivors, std::size_t pairs);
 
   const Study* study_;
   const Kernel* kernel_;
@@ -80,8 +98,8 @@ class StaircaseFilter {
   // The kernel sums costs in 16 bits. So the costs of the two classes are scaled down, and the dearer is rounded down.
   Cost cheap_cost_ = 0;
   Cost dear_cost_ = 0;
-  int coarse_bands_ = kMostCoarseBands;
-  int sifts_to_wait_ = 0;
+  std::array<Coarseness, kParts> coarseness_;
+  int last_first_ = 0;  // the first anchor of the last sift
   TileSpace tiles_;
   std::array<Steps, kAnchors> steps_;
   std::vector<int> kept_;

@@ -188,12 +188,15 @@ struct Sift {
   Word* scratch;  // a block for each slot
 };
 
-// Some genes' rows of bytes (levels.hpp), packed for the vectors. `bytes` has room for a multiple of kWidestTile genes.
+// Some genes' rows of bytes (levels.hpp), packed for the vectors. `bytes` has room for a multiple of 4 * kWidestTile
+// genes, and `codes` for that many times the pairs of thresholds between the bands.
 struct Tiles {
   const int* positions;
   int count;
   int stride;
+  int bands;
   signed char* bytes;
+  unsigned char* codes;  // only for coarse bands
 };
 
 constexpr int kWidestTile = 64;
@@ -205,9 +208,9 @@ struct Step {
   std::uint8_t negatives;
 };
 
-// The numbers of bands into which a staircase can divide a partner's ranks.
+// The numbers of bands into which a staircase can divide a partner's ranks. The coarse ones are odd.
 constexpr int kFewestBands = 3;
-constexpr int kMostCoarseBands = 7;
+constexpr int kMostCoarseBands = 9;
 constexpr int kFineBands[] = {13, 31};
 
 // Refute partners of an anchor whose cheapest staircase is over budget. The costs of all samples must fit in 16 bits.
@@ -215,7 +218,6 @@ struct Staircase {
   const Step* steps;
   int step_count;
   const int* samples;  // step by step, the positive ones first
-  int bands;
   std::uint16_t positive_cost;
   std::uint16_t negative_cost;
   std::uint16_t budget;

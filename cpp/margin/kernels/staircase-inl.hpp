@@ -9,25 +9,25 @@
 
 namespace fewgenes::margin::FEWGENES_TARGET {
 
-// kAtOnce thresholds are counted in one pass over a step's samples, which is as many as the registers hold.
-template <int kAtOnce, int kPasses>
+template <int kBands>
 class StaircaseSearch {
  public:
   explicit StaircaseSearch(const Staircase& staircase) : staircase_(staircase) {
-    for (int at = 0; at < kThresholds; ++at) {
-      const auto threshold = static_cast<signed char>((256 * (at + 1) / (kThresholds + 1)) - 128);
-      thresholds_[at] = Bytes{} + threshold;
-    }
+    for (int at = 0; at < kThresholds; ++at) thresholds_[at] = threshold_between(kBands, at);
   }
 
   int keep_affordable(const Tiles& tiles, int* kept) const {
     int count = 0;
     for (int first = 0; first < tiles.count; first += kTiles * kVectorBytes) {
-      const signed char* from[kTiles];
-      for (int tile = 0; tile < kTiles; ++tile)
-        from[tile] = tile_of(tiles, lesser(first + (tile * kVectorBytes), tiles.count - 1));
-      Costs bands[kTiles][kThresholds + 1] = {};
-      climb(from, bands);
+      // Left to itself, the compiler clears these with a string instruction that is slow to start.
+      Costs bands[kTiles][kBands];
+#pragma GCC unroll 32
+      for (int at = 0; at < kTiles * kBands; ++at) bands[at / kBands][at % kBands] = {Shorts{}, Shorts{}};
+      if constexpr (kBands <= kMostCoarseBands) {
+        climb(tiles.codes + (static_cast<std::size_t>(first) * tiles.stride * kPairs), bands);
+      } else {
+        climb(tile_of(tiles, first), bands);
+      }
       for (int tile = 0; tile < kTiles; ++tile)
         count += keep_lanes(tiles, first + (tile * kVectorBytes), bands[tile][0].is_at_most(staircase_.budget),
                             kept + count);
@@ -36,9 +36,9 @@ class StaircaseSearch {
   }
 
  private:
-  static constexpr int kThresholds = kAtOnce * kPasses;
-  // With few thresholds, two tiles share the work of the loops.
-  static constexpr int kTiles = kThresholds <= 4 ? 2 : 1;
+  static constexpr int kThresholds = kBands - 1;
+  static constexpr int kPairs = kThresholds / 2;
+  static constexpr int kTiles = tiles_at_once(kBands);
 
   // A number for each gene of a tile: those in the even bytes, and those in the odd ones.
   struct Costs {
@@ -59,31 +59,52 @@ class StaircaseSearch {
     }
   };
 
-  // Calls visit(tile, threshold, how many of the samples rank below it), from the highest threshold down.
+  // Both call visit(tile, threshold, how many of the samples rank below it), from the highest threshold down.
   template <class Visit>
-  [[gnu::always_inline]] void count_below(const signed char* const* tiles, const int* samples, int count,
+  [[gnu::always_inline]] void count_below(const unsigned char* codes, const int* samples, int count,
                                           Visit visit) const {
+    constexpr int kCodes = kTiles * kPairs;
+    constexpr int kCountable = 15;
+    Tally below[kCodes][2] = {};
+    const auto add_up = [&](int begin, int end) {
+      Tally sums[kCodes] = {};
+      for (int at = begin; at < end; ++at) {
+        const unsigned char* const row = codes + (static_cast<std::ptrdiff_t>(samples[at]) * kCodes * kVectorBytes);
+#pragma GCC unroll 8
+        for (std::ptrdiff_t code = 0; code < kCodes; ++code) sums[code] += load<Tally>(row + (code * kVectorBytes));
+      }
+#pragma GCC unroll 8
+      for (int code = 0; code < kCodes; ++code) {
+        below[code][0] += sums[code] & 15;
+        below[code][1] += sums[code] >> 4;
+      }
+    };
+    add_up(0, lesser(count, kCountable));
+    for (int begin = kCountable; begin < count; begin += kCountable) add_up(begin, lesser(count, begin + kCountable));
+#pragma GCC unroll 16
+    for (int at = (2 * kCodes) - 1; at >= 0; --at) visit(at / kThresholds, at % kThresholds, below[at / 2][at % 2]);
+  }
+
+  template <class Visit>
+  [[gnu::always_inline]] void count_below(const signed char* tile, const int* samples, int count, Visit visit) const {
+    constexpr int kAtOnce = 6;  // as many as the registers hold
+    static_assert(kTiles == 1 && kThresholds % kAtOnce == 0);
 #pragma GCC unroll 8
     for (int first = kThresholds - kAtOnce; first >= 0; first -= kAtOnce) {
-      Tally below[kTiles][kAtOnce] = {};
+      Tally below[kAtOnce] = {};
       for (int at = 0; at < count; ++at) {
-#pragma GCC unroll 2
-        for (int tile = 0; tile < kTiles; ++tile) {
-          const auto ranks = load<Bytes>(tiles[tile] + (static_cast<std::ptrdiff_t>(samples[at]) * kVectorBytes));
+        const auto ranks = load<Bytes>(tile + (static_cast<std::ptrdiff_t>(samples[at]) * kVectorBytes));
 #pragma GCC unroll 8
-          for (int next = 0; next < kAtOnce; ++next)
-            below[tile][next] -= __builtin_bit_cast(Tally, thresholds_[first + next] > ranks);
-        }
+        for (int next = 0; next < kAtOnce; ++next)
+          below[next] -= __builtin_bit_cast(Tally, thresholds_[first + next] > ranks);
       }
-#pragma GCC unroll 2
-      for (int tile = 0; tile < kTiles; ++tile) {
 #pragma GCC unroll 8
-        for (int next = kAtOnce - 1; next >= 0; --next) visit(tile, first + next, below[tile][next]);
-      }
+      for (int next = kAtOnce - 1; next >= 0; --next) visit(0, first + next, below[next]);
     }
   }
 
-  [[gnu::always_inline]] void climb(const signed char* const* tiles, Costs (*bands)[kThresholds + 1]) const {
+  template <class Byte>
+  [[gnu::always_inline]] void climb(const Byte* tiles, Costs (*bands)[kBands]) const {
     const Shorts positive_cost = Shorts{} + staircase_.positive_cost;
     const Shorts negative_cost = Shorts{} + staircase_.negative_cost;
     const int* samples = staircase_.samples;
@@ -105,21 +126,19 @@ class StaircaseSearch {
 };
 
 inline int keep_affordable(const Staircase& staircase, const Tiles& tiles, int* kept) {
-  switch (staircase.bands) {
+  switch (tiles.bands) {
     case 3:
-      return StaircaseSearch<2, 1>(staircase).keep_affordable(tiles, kept);
-    case 4:
-      return StaircaseSearch<3, 1>(staircase).keep_affordable(tiles, kept);
+      return StaircaseSearch<3>(staircase).keep_affordable(tiles, kept);
     case 5:
-      return StaircaseSearch<4, 1>(staircase).keep_affordable(tiles, kept);
-    case 6:
-      return StaircaseSearch<5, 1>(staircase).keep_affordable(tiles, kept);
+      return StaircaseSearch<5>(staircase).keep_affordable(tiles, kept);
     case 7:
-      return StaircaseSearch<6, 1>(staircase).keep_affordable(tiles, kept);
+      return StaircaseSearch<7>(staircase).keep_affordable(tiles, kept);
+    case 9:
+      return StaircaseSearch<9>(staircase).keep_affordable(tiles, kept);
     case 13:
-      return StaircaseSearch<6, 2>(staircase).keep_affordable(tiles, kept);
+      return StaircaseSearch<13>(staircase).keep_affordable(tiles, kept);
     default:
-      return StaircaseSearch<6, 5>(staircase).keep_affordable(tiles, kept);
+      return StaircaseSearch<31>(staircase).keep_affordable(tiles, kept);
   }
 }
 

@@ -37,7 +37,7 @@ inline signed char* tile_of(const Tiles& tiles, int index) {
 }
 
 // The last gene fills the spare lanes of the last tile.
-inline void pack(const signed char* rows, const Tiles& tiles) {
+inline void pack_ranks(const signed char* rows, const Tiles& tiles) {
   const std::ptrdiff_t stride = tiles.stride;
   for (int first = 0; first < vectors_in(tiles.count, kVectorBytes) * kVectorBytes; first += kSquare) {
     const signed char* genes[kSquare];
@@ -59,6 +59,41 @@ inline void pack(const signed char* rows, const Tiles& tiles) {
       for (int at = 0; at < kSquare; ++at) store(to + ((sample + at) * kVectorBytes), square[at]);
     }
   }
+}
+
+// The rank at which the band after this threshold begins.
+inline Bytes threshold_between(int bands, int threshold) {
+  return Bytes{} + static_cast<signed char>((256 * (threshold + 1) / bands) - 128);
+}
+
+// With few thresholds, several tiles share the work of the loops.
+constexpr int tiles_at_once(int bands) { return bands == 3 ? 4 : (bands <= kMostCoarseBands ? 2 : 1); }
+
+// Coarse tiles serve many anchors, so their ranks are compared with the thresholds only once. Each half of a code byte
+// is 1 if the rank is below one threshold, and adding up to 15 codes counts for both. The codes that are used at once
+// lie together: those of one sample, for each tile and each pair of thresholds.
+inline void encode(const Tiles& tiles) {
+  const int pairs = tiles.bands / 2;
+  const int at_once = tiles_at_once(tiles.bands);
+  const std::ptrdiff_t row = static_cast<std::ptrdiff_t>(at_once) * pairs * kVectorBytes;
+  for (int tile = 0; tile < vectors_in(tiles.count, at_once * kVectorBytes) * at_once; ++tile) {
+    const signed char* const from = tile_of(tiles, lesser(tile * kVectorBytes, tiles.count - 1));
+    for (int pair = 0; pair < pairs; ++pair) {
+      const Bytes lower = threshold_between(tiles.bands, 2 * pair);
+      const Bytes upper = threshold_between(tiles.bands, (2 * pair) + 1);
+      unsigned char* const to = tiles.codes + (row * tiles.stride * (tile / at_once)) +
+                                (std::ptrdiff_t{kVectorBytes} * ((tile % at_once * pairs) + pair));
+      for (std::ptrdiff_t sample = 0, stride = tiles.stride; sample < stride; ++sample) {
+        const auto ranks = load<Bytes>(from + (sample * kVectorBytes));
+        store(to + (sample * row), ((lower > ranks) & 1) | ((upper > ranks) & 16));
+      }
+    }
+  }
+}
+
+inline void pack(const signed char* rows, const Tiles& tiles) {
+  pack_ranks(rows, tiles);
+  if (tiles.bands <= kMostCoarseBands) encode(tiles);
 }
 
 // Copies the positions of the tile that starts at index `first`, where their lane is set, and returns how many.
