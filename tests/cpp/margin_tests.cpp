@@ -108,7 +108,8 @@ Case hard_case(unsigned seed) {
       const double value = dice.normal() + (made.labels[sample] ? signal : 0);
       const double floor = floors[sample];
       made.values.push_back(std::array{value, std::round(value), floor + std::max(value + level, 0.0),
-                                       std::exp(3 * value), floor + (value * (gene % 2 == 0 ? 1e-7 : 1))}[seed % 5]);
+                                       std::exp(3 * value), floor + (value * (gene % 2 == 0 ? 1e-7 : 1)),
+                                       std::max(value + level, 0.0)}[seed % 6]);
     }
   }
   return made;
@@ -147,7 +148,12 @@ struct Answer {
 };
 
 Answer slow_answer(const Study& study, const Team& team) {
-  PanelSolver solver(study, baseline::kernel, team);
+  // With the boxes always stuck, the solver falls back on its search of cones.
+  Kernel without_boxes = baseline::kernel;
+  without_boxes.search_boxes = [](const Classes&, const PlaneSearch&) {
+    return BoxOutcome{.cost = 0, .is_stuck = true};
+  };
+  PanelSolver solver(study, without_boxes, team);
   std::vector<Panel> found;
   for (int pattern = 0; pattern < study.patterns(); ++pattern) {
     std::vector<int> positions(study.required());

@@ -121,7 +121,7 @@ class BoxSearch {
     if (axis == K) {
       // A higher intercept favours the positive samples, so each half changes the bound of one class only.
       for (int half = 0; half < 2; ++half) bounds[half].costs[half] = cost_of_side(bound.row, parts[half], half);
-    } else if (box_.is_sparse(axis)) {
+    } else if (box_.is_rare(axis)) {
       for (int half = 0; half < 2; ++half) {
         box_.axes[axis] = parts[half];
         bounds[half] = bound_anew(spare++);

@@ -5,7 +5,7 @@
 // term for each interval, so its highest score in the box is easy to find. If that is not above zero, every plane of
 // the box misses the sample, and the cost of such samples is a lower bound for the box.
 //
-// A gene that lies at its floor in most samples is called sparse. With it as the lead, the other genes would have to be
+// A gene that lies at its floor in most samples is called rare. With it as the lead, the other genes would have to be
 // searched again at every scale of their weights. So it does not lead, and its weight may be of any size.
 #pragma once
 
@@ -52,7 +52,7 @@ inline float most_added(const Interval& intercept, int side) { return side == 0 
 // A search changes one box in place, and puts each interval back when it is done with the halves.
 template <int K>
 struct Box {
-  [[nodiscard]] bool is_sparse(int axis) const { return ((sparse >> axis) & 1) != 0; }
+  [[nodiscard]] bool is_rare(int axis) const { return ((rare >> axis) & 1) != 0; }
 
   [[nodiscard]] int most_doubtful(int count = K + 1) const {
     int most = 0;
@@ -85,7 +85,7 @@ struct Box {
     return true;
   }
 
-  [[nodiscard]] bool has_far_face(int axis) const { return axis != lead && !is_sparse(axis); }
+  [[nodiscard]] bool has_far_face(int axis) const { return axis != lead && !is_rare(axis); }
 
   [[nodiscard]] Box far_face(int axis) const {
     Box face = *this;
@@ -99,7 +99,7 @@ struct Box {
 
   Interval axes[K + 1];  // the weights, then the intercept
   int lead;
-  unsigned sparse;  // a bit for each axis
+  unsigned rare;  // a bit for each axis
   bool has_apex;
   bool is_cone;  // it also stands for the planes between it and the apex
 };
@@ -108,20 +108,20 @@ struct Box {
 // may have a floor.
 template <int K, class Visit>
 void for_each_lead(const SignedGene* genes, int known, Visit visit) {
-  constexpr float kSparse = 0.7F;
+  constexpr float kRare = 0.7F;
   const auto at_floor = [&](int gene) { return gene < known ? genes[gene].at_floor : 0; };
   int densest = 0;
   for (int gene = 1; gene < K; ++gene) densest = at_floor(gene) < at_floor(densest) ? gene : densest;
   Box<K> all{};
   for (int axis = 0; axis < K; ++axis) {
-    const bool is_sparse = axis != densest && at_floor(axis) > kSparse;
-    all.sparse |= (is_sparse ? 1U : 0U) << axis;
-    all.axes[axis] = {.low = 0, .high = is_sparse ? kEndless : 1, .doubt = is_sparse ? 2 * (1 - at_floor(axis)) : 1};
+    const bool is_rare = axis != densest && at_floor(axis) > kRare;
+    all.rare |= (is_rare ? 1U : 0U) << axis;
+    all.axes[axis] = {.low = 0, .high = is_rare ? kEndless : 1, .doubt = is_rare ? 2 * (1 - at_floor(axis)) : 1};
   }
   all.axes[K] = {.low = -kEndless, .high = kEndless, .doubt = Box<K>::kEndlessDoubt};
-  const bool has_rival_leads = K - count_bits(all.sparse) > 1;
+  const bool has_rival_leads = K - count_bits(all.rare) > 1;
   for (int lead = 0; lead < K; ++lead) {
-    if (all.is_sparse(lead)) continue;
+    if (all.is_rare(lead)) continue;
     Box<K> box = all;
     box.lead = lead;
     box.axes[lead] = {.low = 1, .high = 1, .doubt = 0};

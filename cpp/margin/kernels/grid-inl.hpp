@@ -90,12 +90,12 @@ class Grid {
   // The box's scores are in `row`, and rows from `spare` on are free.
   void split(int row, int spare, Genes& genes) {
     const int weight = box_.most_doubtful(K);
-    const bool is_wide = box_.axes[weight].doubt > kWide && !box_.is_sparse(weight);
+    const bool is_wide = box_.axes[weight].doubt > kWide && !box_.is_rare(weight);
     const int axis = is_wide ? weight : box_.most_doubtful();
     const Interval whole = box_.axes[axis];
     if (whole.doubt <= kNarrowest || whole.is_narrow(kNarrowest / 4) || spare + 2 > kScoreRows) return pass(genes);
     if (box_.is_at_apex()) return split_into_cones(spare, genes);
-    if (axis < kLast && !box_.is_sparse(axis)) {
+    if (axis < kLast && !box_.is_rare(axis)) {
       for (int side = 0; side < 2; ++side)
         rows_.halve(side, row, spare, axis, whole.width() / 2, [](Floats, Floats) {});
     }
@@ -103,7 +103,7 @@ class Grid {
       box_.axes[axis] = box_.half(axis, half == 1);
       const int part_row = axis < kLast ? spare + half : row;
       const int part_spare = axis < kLast ? spare + 2 : spare;
-      if (box_.is_sparse(axis)) rows_.set_scores(part_row, kLast, box_);
+      if (box_.is_rare(axis)) rows_.set_scores(part_row, kLast, box_);
       if (is_wide) {
         split(part_row, part_spare, genes);
       } else {

@@ -106,7 +106,7 @@ struct Mixture {
 
 constexpr int kMixtures = 60;
 
-// Up to this many errors are found by branching on samples. Beyond it, the space of planes is cut into cells.
+// Up to this many errors are found by branching on samples. Beyond it, the space of planes is cut into boxes.
 constexpr int kMaxBranching = 3;
 
 // Does this signed panel separate, by more than `gap` if that is above 0, once `left_out` are removed?

@@ -1,5 +1,5 @@
 // Finds which samples a panel should leave out, for the PanelSolver, where it may make too many errors to try the
-// samples one by one.
+// samples one by one and the quicker search of boxes is stuck.
 #pragma once
 
 #include <functional>

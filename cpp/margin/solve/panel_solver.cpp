@@ -1,5 +1,5 @@
 // Searches for the cheapest samples to leave out. With few errors it branches on the samples of each refutation, and
-// with many it searches cells of planes (cells.hpp).
+// with many it searches boxes of planes, or cells where the boxes are stuck (cells.hpp).
 #include "margin/solve/panel_solver.hpp"
 
 #include <algorithm>
