@@ -12,7 +12,7 @@ from studies import Generated, Leukemia, Planted
 
 ANY, EFFECT = {"max_errors": None, "top": 100}, {"rank": "effect", "top": 100}
 SCANS = {
-    "Pairs, any errors": (Generated(200, 20_000, shift=2), {"max_errors": None}),
+    "Pairs, any errors": (Generated(200, 30_000, shift=2), {"max_errors": None}),
     "Triples": (Generated(200, 16_000), {"max_size": 3}),
     "Triples, planted": (Planted(200, 20_000), {"max_size": 3}),
     "Triples, counted": (Leukemia(3000), {"max_size": 3, "count": True}),

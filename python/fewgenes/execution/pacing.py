@@ -92,10 +92,10 @@ class _ProbedForecast:
         return left if self._is_trusted else None
 
     def _project(self, timed: Units, waiting: Units, seconds: Floats) -> float:
-        """Each waiting unit goes at the pace of the timed ones near it, and at least of the next on either side."""
+        """Each waiting unit goes at the pace of the timed ones near it, and at least of the next two on either side."""
         reach, after = _NEIGHBOURHOOD * np.abs(waiting - self._first_unit), np.searchsorted(timed, waiting)
-        starts = np.minimum(np.searchsorted(timed, waiting - reach), np.maximum(after - 1, 0))
-        ends = np.maximum(np.searchsorted(timed, waiting + reach), np.minimum(after + 1, len(timed)))
+        starts = np.minimum(np.searchsorted(timed, waiting - reach), np.maximum(after - 2, 0))
+        ends = np.maximum(np.searchsorted(timed, waiting + reach), np.minimum(after + 2, len(timed)))
         spent, weight = (np.append(0, each[timed].cumsum()) for each in (seconds, self._weights))
         return float((spent[ends] - spent[starts]) / (weight[ends] - weight[starts]) @ self._weights[waiting])
 
