@@ -12,7 +12,9 @@ std::shared_ptr<const Tables> plain_tables(const Study& study, const Kernel& ker
     return std::make_shared<const Tables>(study, kernel, duels, 0, team);
   };
   const bool for_joins = free_genes >= 3;
-  std::vector<Duel> duels = choose_duels(study, for_joins || study.budget() > 0 ? kMaxDuels : kBlockBits);
+  // For single genes, a long table would cost more than the search that it saves.
+  const bool needs_many = for_joins || (study.budget() > 0 && study.options().max_size > 1);
+  std::vector<Duel> duels = choose_duels(study, needs_many ? kMaxDuels : kBlockBits);
   if (for_joins && study.positions() > study.free().begin + kWordBits) {
     duels = learn_duel_order(study, kernel, *build(duels, false), free_genes, team);
     // With errors, each join may use only the duels between the samples that it does not excuse.

@@ -237,8 +237,6 @@ class Bisection {
 
 inline Cost bisect(const StudyView& study, const PlaneSearch& request) {
   switch (request.size) {
-    case 1:
-      return Bisection<1>(study, request).run();
     case 2:
       return Bisection<2>(study, request).run();
     case 3:

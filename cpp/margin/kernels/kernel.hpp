@@ -303,7 +303,7 @@ struct Kernel {
 
   BoxOutcome (*search_boxes)(const Classes&, const PlaneSearch&);
 
-  // For a panel on which the boxes are stuck. It takes no sink, and returns a cost as they would.
+  // For a panel of two or more genes on which the boxes are stuck. It takes no sink, and returns a cost as they would.
   Cost (*bisect)(const StudyView&, const PlaneSearch&);
 };
 

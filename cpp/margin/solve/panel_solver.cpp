@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "margin/solve/cells.hpp"
+#include "margin/solve/threshold.hpp"
 
 namespace fewgenes::margin {
 namespace {
@@ -206,7 +207,8 @@ Cost PanelSolver::guess_cost(const Panel& panel, Cost budget, Cost least_gain, d
   PlaneSearch search = plane_search(panel, budget, gap);
   search.least_gain = least_gain;
   const BoxOutcome outcome = kernel_->search_boxes(study_->classes(), search);
-  return outcome.is_stuck ? kernel_->bisect(study_->view(), search) : outcome.cost;
+  if (!outcome.is_stuck) return outcome.cost;
+  return panel.size == 1 ? cheapest_threshold(*study_, genes_[0]) : kernel_->bisect(study_->view(), search);
 }
 
 bool PanelSolver::find_choices(const Panel& panel, Cost budget) {
