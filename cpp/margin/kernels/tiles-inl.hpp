@@ -63,7 +63,8 @@ inline void pack_ranks(const signed char* rows, const Tiles& tiles) {
 
 // The rank at which the band after this threshold begins.
 inline Bytes threshold_between(int bands, int threshold) {
-  return Bytes{} + static_cast<signed char>((256 * (threshold + 1) / bands) - 128);
+  const auto rank = static_cast<signed char>((256 * (threshold + 1) / bands) - 128);
+  return Bytes{} + rank;
 }
 
 // With few thresholds, several tiles share the work of the loops.
