@@ -14,7 +14,6 @@ class BoxSearch {
   BoxSearch(const Classes& classes, const PlaneSearch& request)
       : rows_(classes, kLanes, request.scores),
         request_(request),
-        costs_{classes.positive_cost, classes.negative_cost},
         budget_(request.budget),
         outcome_{.cost = request.budget + 1, .is_stuck = false} {}
 
@@ -48,7 +47,7 @@ class BoxSearch {
     Ints missed{};
     for (std::ptrdiff_t at = rows_.begin(side); at < rows_.end(side); at += kLanes)
       missed -= load<Floats>(scores + at) <= limit;
-    return costs_[side] * sum_lanes(missed);
+    return rows_.cost(side) * sum_lanes(missed);
   }
 
   [[nodiscard]] Bound bound_anew(int row) const {
@@ -151,7 +150,8 @@ class BoxSearch {
     }
     const HalfWords counts = fold_lanes<4>(sum_of_each<4>(missed));
     for (int half = 0; half < 2; ++half)
-      bounds[half] = {.row = spare + half, .costs = {counts[2 * half] * costs_[0], counts[(2 * half) + 1] * costs_[1]}};
+      bounds[half] = {.row = spare + half,
+                      .costs = {counts[2 * half] * rows_.cost(0), counts[(2 * half) + 1] * rows_.cost(1)}};
   }
 
   void split_into_cones(int spare) {
@@ -167,11 +167,11 @@ class BoxSearch {
   // For a box that is within the budget, and that halving would settle no further.
   void settle(const Bound& bound) {
     if (request_.sink != nullptr) {
-      if (budget_ - bound.cost() >= (kMaxBranching + 1) * lesser(costs_[0], costs_[1])) return give_up();
+      if (budget_ - bound.cost() >= (kMaxBranching + 1) * lesser(rows_.cost(0), rows_.cost(1))) return give_up();
       least_visited_ = lesser(least_visited_, bound.cost());
       budget_ = request_.sink->visit(missed_in(bound.row));
     } else {
-      if (cost_at_middle() - bound.cost() > kMaxBranching * greater(costs_[0], costs_[1])) return give_up();
+      if (cost_at_middle() - bound.cost() > kMaxBranching * greater(rows_.cost(0), rows_.cost(1))) return give_up();
       outcome_.cost = bound.cost();
       budget_ = bound.cost() - request_.least_gain;
     }
@@ -186,7 +186,7 @@ class BoxSearch {
     Ints missed[2] = {};
     for_each_vector(
         [&](int side, const Floats* /*terms*/, Floats score, Ints is_real) { missed[side] -= is_real & (score <= 0); });
-    return (costs_[0] * sum_lanes(missed[0])) + (costs_[1] * sum_lanes(missed[1]));
+    return (rows_.cost(0) * sum_lanes(missed[0])) + (rows_.cost(1) * sum_lanes(missed[1]));
   }
 
   [[nodiscard]] const Word* missed_in(int row) const {
@@ -207,8 +207,7 @@ class BoxSearch {
   PlaneSearch request_;
   Box<K> box_{};
   int levels_per_measure_ = 24;  // floors make the estimates of doubt go wrong sooner
-  Cost costs_[2];
-  Cost budget_;  // for the planes that are still worth finding
+  Cost budget_;                  // for the planes that are still worth finding
   Cost least_visited_ = INT64_MAX;
   BoxOutcome outcome_;
   int boxes_ = 0;

@@ -137,16 +137,17 @@ class ScoreRows {
  public:
   ScoreRows(const Classes& classes, int padding, float* rows)
       : classes_(classes),
-        ends_{vectors_in(classes.positives, padding) * padding,
-              (vectors_in(classes.positives, padding) + vectors_in(classes.negatives, padding)) * padding},
+        middle_(vectors_in(classes.positives, padding) * padding),
+        length_(middle_ + (vectors_in(classes.negatives, padding) * padding)),
         rows_(rows) {}
 
-  [[nodiscard]] int begin(int side) const { return side == 0 ? 0 : ends_[0]; }
-  [[nodiscard]] int end(int side) const { return ends_[side]; }
+  [[nodiscard]] int begin(int side) const { return side == 0 ? 0 : middle_; }
+  [[nodiscard]] int end(int side) const { return side == 0 ? middle_ : length_; }
   [[nodiscard]] int count(int side) const { return side == 0 ? classes_.positives : classes_.negatives; }
+  [[nodiscard]] Cost cost(int side) const { return side == 0 ? classes_.positive_cost : classes_.negative_cost; }
   // The study's number for the first sample of a class.
   [[nodiscard]] int first_sample(int side) const { return side == 0 ? 0 : classes_.first_negative; }
-  [[nodiscard]] float* operator[](int row) const { return rows_ + (static_cast<std::ptrdiff_t>(row) * ends_[1]); }
+  [[nodiscard]] float* operator[](int row) const { return rows_ + (static_cast<std::ptrdiff_t>(row) * length_); }
 
   void set_terms(int row, const SignedGene& gene) const {
     const auto clearance = static_cast<float>(lesser(gene.touch * gene.per_range / 2, 2.0)) * (1 - kRounding);
@@ -205,7 +206,8 @@ class ScoreRows {
   static constexpr float kRounding = 1e-5F;
 
   Classes classes_;
-  int ends_[2];
+  int middle_;  // where the negative samples begin
+  int length_;
   float* rows_;
 };
 

@@ -28,7 +28,6 @@ class Grid {
       : rows_(classes, kVectorBytes, request.scores),
         request_(request),
         stride_(classes.stride),
-        costs_{static_cast<float>(classes.positive_cost), static_cast<float>(classes.negative_cost)},
         budget_(static_cast<float>(request.budget) * 1.0001F) {
     for (int gene = 0; gene < kLast; ++gene) rows_.set_terms(gene, request.prefix[gene]);
   }
@@ -181,8 +180,9 @@ class Grid {
     for (int at = 0; at < before.count; at += kLanes) {
       Floats costs[2];
       for (int side = 0; side < 2; ++side) {
-        costs[side] = side >= sides.begin && side < sides.end ? count_missed(before.offsets + at, side) * costs_[side]
-                                                              : load<Floats>(before.costs[side] + at);
+        costs[side] = side >= sides.begin && side < sides.end
+                          ? count_missed(before.offsets + at, side) * static_cast<float>(rows_.cost(side))
+                          : load<Floats>(before.costs[side] + at);
       }
       const unsigned within =
           negative_lanes((costs[0] + costs[1] <= budget_) & (lane_numbers<Ints>() < before.count - at));
@@ -204,7 +204,7 @@ class Grid {
     Ints missed = Ints{} + (end - rows_.begin(side));
     for (std::ptrdiff_t at = rows_.begin(side); at < end;) {
       Tally right[kLanes] = {};
-      for (const std::ptrdiff_t stop = lesser<std::ptrdiff_t>(at + kCountable, end); at < stop; at += kVectorBytes) {
+      for (const auto stop = lesser<std::ptrdiff_t>(at + kCountable, end); at < stop; at += kVectorBytes) {
         const auto limit = load<Bytes>(limits() + at);
         const signed char* const from = levels() + at;
 #pragma GCC unroll 16
@@ -222,7 +222,6 @@ class Grid {
   Box<K> box_{};
   Thinning request_;
   int stride_;
-  float costs_[2];
   float budget_;
   bool passed_[kGridGenes];
   int passes_ = 0;

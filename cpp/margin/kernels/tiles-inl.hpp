@@ -68,7 +68,10 @@ inline Bytes threshold_between(int bands, int threshold) {
 }
 
 // With few thresholds, several tiles share the work of the loops.
-constexpr int tiles_at_once(int bands) { return bands == 3 ? 4 : (bands <= kMostCoarseBands ? 2 : 1); }
+constexpr int tiles_at_once(int bands) {
+  if (bands > kMostCoarseBands) return 1;
+  return bands == kFewestBands ? 4 : 2;
+}
 
 // Coarse tiles serve many anchors, so their ranks are compared with the thresholds only once. Each half of a code byte
 // is 1 if the rank is below one threshold, and adding up to 15 codes counts for both. The codes that are used at once
