@@ -249,6 +249,7 @@ void Enumerator::join_group(std::span<const int> anchors, const Word* allowed, R
                                                       .second_last = second_last,
                                                       .end = stage_.end,
                                                       .picks_further = picks_further_ || joining_.budget == 0,
+                                                      .excuses_samples = study_->most_errors(joining_.budget) > 0,
                                                       .sink = this,
                                                       .patterns = patterns_.data(),
                                                       .mixture_patterns = mixture_patterns_.data(),

@@ -59,10 +59,10 @@ inline int gather_group(const TableView& tables, const Word* open, int* anchors,
 // blindly, a whole family of genes might win them all and then pair with nearly everything. So each pick is a duel
 // whose differences correlate least with the sum of those picked before.
 inline int pick_duels(const DuelView& duels, const Word* open, int pool, int wanted, int* picked) {
-  constexpr int kCandidates = 12;
+  constexpr int kCandidates = 24;
   // Two small preferences: for early duels, which refuted most in trials, and for duels of two similar samples, which
   // no family of genes wins together.
-  constexpr float kPerRank = 0.001F;
+  constexpr float kPerRank = 0.003F;
   constexpr float kSimilar = 1.5F;
   if (pool <= wanted) return list_duels(open, duels.words, wanted, picked);
   std::uint16_t waiting[kMaxDuels];

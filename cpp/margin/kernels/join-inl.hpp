@@ -29,7 +29,9 @@ class Joiner {
     const int span = range_.end - range_.begin;
     // A longer join repays more care in choosing its duels.
     const int spare = join_.picks_further ? lesser(span / 60, kMaxFurtherDuels) : 0;
-    picked_count_ = pick_duels(tables_.duels, common_, lesser(span / 8, kLargestPool), Lookup::kBits + spare, duels_);
+    // Excusing samples takes away many of the best duels, and the next best then repay a wider search.
+    const int pool = join_.excuses_samples ? lesser(span / 8, 2 * kLargestPool) : lesser(span / 24, kLargestPool);
+    picked_count_ = pick_duels(tables_.duels, common_, pool, Lookup::kBits + spare, duels_);
     duel_count_ = lesser(picked_count_, Lookup::kBits);
     const int dominant_genes = find_patterns();
     effort_.joining = (30.0 * span) + 4000;
@@ -56,7 +58,7 @@ class Joiner {
  private:
   static_assert(Lookup::kBits == kMixtures);
   static constexpr int kMaxFurtherDuels = 64;
-  static constexpr int kLargestPool = 500;
+  static constexpr int kLargestPool = 250;
   static constexpr int kBatch = 256;
 
   // One word of a rival's partners in the block.

@@ -156,6 +156,7 @@ struct Join {
   Range second_last;
   int end;             // of the last gene's range
   bool picks_further;  // duels beyond those of the look-up, which pay only if it lets many pairs through
+  bool excuses_samples;
   PairSink* sink;
   // Scratch space, zeroed before the first join. Sizes are given in lists of positions + kBlockBits items.
   Word* patterns;          // two lists
