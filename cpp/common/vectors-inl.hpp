@@ -197,14 +197,19 @@ void transpose(Read read, Word* out) {
   }
 }
 
-// Every other lane of a and then b.
-template <int kFirst, int... kLane>
-Ints alternate_lanes(Ints a, Ints b, std::integer_sequence<int, kLane...> /*lanes*/) {
+// Item i of the result is item pick(i) of a and then b.
+template <class Pick, class Vector, int... kItem>
+[[gnu::always_inline]] inline Vector shuffle(Vector a, Vector b, std::integer_sequence<int, kItem...> /*items*/) {
 #ifdef __clang__
-  return __builtin_shufflevector(a, b, ((2 * kLane) + kFirst)...);
+  return __builtin_shufflevector(a, b, Pick{}(kItem)...);
 #else
-  return __builtin_shuffle(a, b, Ints{((2 * kLane) + kFirst)...});
+  return __builtin_shuffle(a, b, decltype(a < b){Pick{}(kItem)...});
 #endif
+}
+
+template <class Pick, class Vector>
+[[gnu::always_inline]] inline Vector shuffle(Vector a, Vector b, Pick /*pick*/) {
+  return shuffle<Pick>(a, b, std::make_integer_sequence<int, sizeof a / sizeof a[0]>());
 }
 
 // Lane i of the result is the least item of vectors[i].
@@ -213,10 +218,10 @@ template <int kCount = kLanes>
   if constexpr (kCount == 1) {
     return vectors[0];
   } else {
-    constexpr auto kEach = std::make_integer_sequence<int, kLanes>();
     const Ints a = least_of_each<kCount / 2>(vectors);
     const Ints b = least_of_each<kCount / 2>(vectors + (kCount / 2));
-    return lesser(alternate_lanes<0>(a, b, kEach), alternate_lanes<1>(a, b, kEach));
+    return lesser(shuffle(a, b, [](int lane) { return 2 * lane; }),
+                  shuffle(a, b, [](int lane) { return (2 * lane) + 1; }));
   }
 }
 

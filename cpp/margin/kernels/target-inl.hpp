@@ -11,21 +11,6 @@ using namespace fewgenes::FEWGENES_TARGET;
 
 using Shorts = std::uint16_t __attribute__((vector_size(kVectorBytes)));
 
-// Item i of the result is item pick(i) of a and then b.
-template <class Pick, class Vector, int... kItem>
-[[gnu::always_inline]] inline Vector shuffle(Vector a, Vector b, std::integer_sequence<int, kItem...> /*items*/) {
-#ifdef __clang__
-  return __builtin_shufflevector(a, b, Pick{}(kItem)...);
-#else
-  return __builtin_shuffle(a, b, decltype(a < b){Pick{}(kItem)...});
-#endif
-}
-
-template <class Pick, class Vector>
-[[gnu::always_inline]] inline Vector shuffle(Vector a, Vector b, Pick /*pick*/) {
-  return shuffle<Pick>(a, b, std::make_integer_sequence<int, sizeof a / sizeof a[0]>());
-}
-
 // Lane i of the result is the sum of the lanes of vectors[i]. The first two steps keep within each 16 bytes, which is
 // quickest, and the later ones move those pieces whole. With only four vectors, each piece holds part of each sum.
 template <int kCount = kLanes, class Vector>

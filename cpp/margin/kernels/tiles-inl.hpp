@@ -12,22 +12,17 @@ static_assert(kClassPadding % kSquare == 0 && kWidestTile % kVectorBytes == 0);
 using SquareRow = signed char __attribute__((vector_size(kSquare)));
 
 // The bytes of a and b in turn, from byte kFirst of each.
-template <int kFirst, int... kByte>
-SquareRow interleave(SquareRow a, SquareRow b, std::integer_sequence<int, kByte...> /*bytes*/) {
-#ifdef __clang__
-  return __builtin_shufflevector(a, b, (kFirst + (kByte / 2) + (kByte % 2 * kSquare))...);
-#else
-  return __builtin_shuffle(a, b, SquareRow{(kFirst + (kByte / 2) + (kByte % 2 * kSquare))...});
-#endif
+template <int kFirst>
+SquareRow interleave(SquareRow a, SquareRow b) {
+  return shuffle(a, b, [](int byte) { return kFirst + (byte / 2) + (byte % 2 * kSquare); });
 }
 
 // Four perfect shuffles transpose a square.
 [[gnu::always_inline]] inline void shuffle_square(const SquareRow* from, SquareRow* to) {
-  constexpr auto kEach = std::make_integer_sequence<int, kSquare>();
 #pragma GCC unroll 8
   for (std::ptrdiff_t row = 0; row < kSquare / 2; ++row) {
-    to[2 * row] = interleave<0>(from[row], from[row + (kSquare / 2)], kEach);
-    to[(2 * row) + 1] = interleave<kSquare / 2>(from[row], from[row + (kSquare / 2)], kEach);
+    to[2 * row] = interleave<0>(from[row], from[row + (kSquare / 2)]);
+    to[(2 * row) + 1] = interleave<kSquare / 2>(from[row], from[row + (kSquare / 2)]);
   }
 }
 
